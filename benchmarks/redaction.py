@@ -14,7 +14,7 @@ from netlift.ingest.landing import land_logs
 from netlift.ingest.reading import read_logs
 from netlift.lake.run import Run
 from netlift.lake.tables import EVENTS
-from netlift.privacy.redaction import redact_columns
+from netlift.privacy import redaction
 from netlift.settings.schema import Settings
 
 LINES = {
@@ -38,8 +38,9 @@ def rows_of(logs: str) -> pa.Table:
 
 
 def cpu_seconds(rows: pa.Table) -> float:
+    redaction._redactor.cache_clear()  # it remembers the texts
     start = time.process_time()
-    redact_columns(rows, [], None)
+    redaction.redact_columns(rows, [], None)
     return time.process_time() - start
 
 

@@ -77,7 +77,7 @@ def build_facts(run: Run, rules_version: str, partitions: set[date], run_dbt: Ru
         if failure := run_dbt(folder, tables, events):
             return Build(days, f"dbt could not build the tables, so nothing was published. {failure}")
         secrets = _search_tables(tables, run.settings.privacy)
-        withheld = commit(run.lake, plan, days, tables.stage, secrets.secrets)
+        withheld = commit(run.lake, plan, days, tables.stage, secrets)
         with run.lake.locked():
             mark_first_version(run.lake)
         secrets += republish(run, withheld)

@@ -1,7 +1,8 @@
 """Moves the tables that dbt built and tested, in private, into the lake."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from datetime import UTC, date, datetime
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +19,7 @@ from netlift.lake.database import connect
 from netlift.lake.delta import Lake, Staged
 from netlift.lake.store import PSEUDONYM_KEY
 from netlift.lake.tables import BUILT_DAYS, FACTS, Table
+from netlift.privacy.check import Findings
 from netlift.privacy.screening import Screen, Withheld
 from netlift.settings.schema import Settings
 
@@ -102,12 +104,12 @@ def commit(
     plan: Plan,
     days: Collection[date],
     stage: Callable[[Table, list[date], Withheld], Staged],
-    secrets: Sequence[str] = (),
+    found: Findings | None = None,
 ) -> Withheld:
     """Replace these days in every fact table at once, but for those that another run has built from newer data.
 
-    An expired day keeps the sessions and assignments that were not built again. `secrets` are the values that
-    the search found, in any table.
+    An expired day keeps the sessions and assignments that were not built again. `found` is what the search
+    of these tables found.
     """
     with lake.locked():
         built, now = {row["day"]: row for row in lake.read(BUILT_DAYS).to_pylist()}, datetime.now(UTC)
@@ -115,8 +117,9 @@ def commit(
         chosen = sorted({*days} - overtaken)
         for day in chosen:
             built[day] = {"day": day, "fingerprint": plan.fingerprints.get(day), "planned_at": plan.made_at}
-        withheld = Withheld(personal_covariates(lake), secrets)
-        staged = {table: stage(table, chosen, withheld) for table in FACTS}
+        withheld = Withheld(personal_covariates(lake), found.secrets if found else ())
+        of_these = replace(withheld, is_clean=bool(found and not found.counts))
+        staged = {table: stage(table, chosen, of_these) for table in FACTS}
         staged = with_stored_rows(lake, staged, expired_days(lake) & {*chosen})
         staged[BUILT_DAYS] = lake.stage(BUILT_DAYS, pa.Table.from_pylist([*built.values()], BUILT_DAYS.schema))
         lake.commit_together(staged, chosen)

@@ -6,6 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from itertools import accumulate
 from threading import Lock
+from typing import Any
 
 import duckdb
 import pyarrow as pa
@@ -13,7 +14,7 @@ from duckdb.func import PythonUDFType
 from duckdb.sqltypes import BOOLEAN, VARCHAR
 
 from netlift.common.errors import NetliftError
-from netlift.privacy.redaction import redact_cells
+from netlift.privacy.redaction import changes_to, encoded
 
 MOST_HELPERS = 3
 FEW_BYTES = 50_000_000
@@ -36,20 +37,24 @@ class _Redactor:
         self._helpers: ProcessPoolExecutor | None = None
 
     def redact(self, texts: pa.ChunkedArray, is_json: pa.ChunkedArray, team: pa.ChunkedArray) -> pa.Array:
-        if not len(texts):
-            return _array([])
-        task = texts.to_pylist(), is_json[0].as_py(), team[0].as_py()
-        helpers = self._helpers_after(texts.nbytes)
+        cells = encoded(texts)
+        if cells:
+            for place, safe in self._changes(texts.nbytes, cells, is_json[0].as_py(), team[0].as_py()).items():
+                cells[place] = safe
+        return _array(cells)
+
+    def _changes(self, size: int, *task: Any) -> dict[int, bytes]:
+        helpers = self._helpers_after(size)
         if not self._turn.acquire(blocking=helpers is None):
             assert helpers
             try:
-                return _array(helpers.submit(redact_cells, *task).result())
+                return helpers.submit(changes_to, *task).result()
             except BrokenProcessPool:
                 from netlift.lake.workers import WORKER_KILLED
 
                 raise NetliftError(WORKER_KILLED) from None
         try:
-            return _array(redact_cells(*task))
+            return changes_to(*task)
         finally:
             self._turn.release()
 
@@ -63,8 +68,7 @@ class _Redactor:
             return self._helpers
 
 
-def _array(texts: list[str]) -> pa.Array:
+def _array(texts: list[bytes]) -> pa.Array:
     """`pa.array` would load pandas, which dbt's process has no other use for. DuckDB passes no nulls."""
-    encoded = [*map(str.encode, texts)]
-    ends = array("q", accumulate(map(len, encoded), initial=0))
-    return pa.LargeStringArray.from_buffers(len(texts), pa.py_buffer(ends), pa.py_buffer(b"".join(encoded)))
+    ends = array("q", accumulate(map(len, texts), initial=0))
+    return pa.LargeStringArray.from_buffers(len(texts), pa.py_buffer(ends), pa.py_buffer(b"".join(texts)))

@@ -11,6 +11,7 @@ from functools import partial
 from typing import TypeVar
 
 from netlift.common.errors import NetliftError
+from netlift.common.startup import collect_garbage_rarely
 from netlift.lake.spark.requirements import require_spark
 from netlift.settings.schema import Settings
 
@@ -58,7 +59,7 @@ def _on_spark(work: Callable[[Settings, Task], Result], settings: Settings, task
 
 def process_pool(count: int) -> ProcessPoolExecutor:
     # Delta's threads do not survive a fork.
-    return ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _follow_parent)
+    return ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start_worker)
 
 
 def _in_processes(work: Callable[[Task], Result], tasks: Sequence[Task], count: int) -> Iterator[Result]:
@@ -71,7 +72,7 @@ def _in_processes(work: Callable[[Task], Result], tasks: Sequence[Task], count: 
         pool.shutdown(cancel_futures=True)
 
 
-def _follow_parent() -> None:
+def _start_worker() -> None:
     """The parent answers Ctrl-C, and a worker must not outlive one that is killed."""
 
     def end_with_parent() -> None:
@@ -79,5 +80,6 @@ def _follow_parent() -> None:
             parent.join()
             os._exit(1)
 
+    collect_garbage_rarely()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()

@@ -1,8 +1,10 @@
 """Redaction, for dbt's staging models on either engine and for text that bypasses dbt."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache, lru_cache
+from hashlib import sha256
 from typing import Any
 
 import orjson
@@ -15,13 +17,15 @@ from netlift.privacy.team import Team, team_rules
 
 VERSION = 2
 """Raise it with any change to how the rules are applied, to value_tests.py, or to what screening.py withholds."""
+REMEMBERED_BYTES, _ENTRY_BYTES = 40_000_000, 120
 _STRING_OR_PLACEHOLDER = re.compile(r'("(?:[^"\\]|\\.)*+")|(?<![-0-9.])[-0-9.]*+(\[[A-Z_]+\])[-+0-9.eE]*')
 
 
 def redact(texts: Sequence[str], privacy: Team | None = None) -> list[str]:
     """The texts with every rule applied, and the team's own if `privacy` is given."""
     # A file's name may hold bytes that are not UTF-8.
-    return redact_cells([text.encode(errors="replace").decode() for text in texts], True, own_rules(privacy))
+    cells = [text.encode(errors="replace") for text in texts]
+    return [cell.decode() for cell in _with_changes(cells, True, own_rules(privacy))]
 
 
 def redact_columns(rows: pa.Table, json_columns: Sequence[str], privacy: Team | None) -> pa.Table:
@@ -29,17 +33,21 @@ def redact_columns(rows: pa.Table, json_columns: Sequence[str], privacy: Team | 
     team = own_rules(privacy)
     return pa.table(
         {
-            name: pa.array(redact_cells(rows[name].to_pylist(), name in json_columns, team), pa.string())
+            name: pa.array(_with_changes(encoded(rows[name]), name in json_columns, team), pa.string())
             for name in rows.column_names
         }
     )
 
 
-def redact_cells(cells: Sequence[str | None], is_json: bool, team: str) -> list[Any]:
-    """Each distinct text is redacted once, and a null stays one. `team` comes from `own_rules`."""
-    rules = _team_rules(team)
-    safe = {text: _redacted(text, is_json, rules) if text else text for text in {*cells}}
-    return [safe[text] for text in cells]
+def encoded(texts: pa.ChunkedArray) -> list[Any]:
+    """The rules read UTF-8, so a text is never decoded on its way through them."""
+    return list(texts.cast(pa.large_binary()).to_pylist())
+
+
+def changes_to(cells: Sequence[bytes | None], is_json: bool, team: str) -> dict[int, bytes]:
+    """By place, the safe form of each text that has something to remove. `team` comes from `own_rules`."""
+    safe_form = _redactor(is_json, team).safe_form
+    return {place: safe for place, text in enumerate(cells) if text and (safe := safe_form(text)) is not None}
 
 
 def own_rules(privacy: Team | None) -> str:
@@ -56,20 +64,44 @@ def dbt_vars(privacy: Team | None) -> dict[str, Any]:
     }
 
 
-def _redacted(text: str, is_json: bool, team: Iterable[CompiledRule]) -> str:
-    original = text.encode()
-    safe = _matcher().apply(original)
-    for rule in team:  # its patterns have no hints, so they see the whole text
-        safe = rule.apply(safe)
-    if safe == original:
-        return text
-    redacted = safe.decode(errors="replace")
-    if is_json and not _is_json(redacted) and _is_json(text):  # a placeholder that took a number's place gets quotes
-        return _STRING_OR_PLACEHOLDER.sub(lambda found: found[1] or f'"{found[2]}"', redacted)
-    return redacted
+def _with_changes(cells: Sequence[Any], is_json: bool, team: str) -> list[Any]:
+    changes = changes_to(cells, is_json, team)
+    return [changes.get(place, cell) for place, cell in enumerate(cells)]
 
 
-def _is_json(text: str) -> bool:
+class _Redactor:
+    """Redacts each distinct text once. Agents read the same files and instructions again and again."""
+
+    def __init__(self, is_json: bool, team: Sequence[CompiledRule]) -> None:
+        self._is_json, self._team = is_json, team
+        self._known: dict[bytes, bytes | None] = {}
+        self._size = 0
+
+    def safe_form(self, text: bytes) -> bytes | None:
+        """None if it is safe as it is."""
+        mark = sha256(text).digest()
+        with suppress(KeyError):
+            return self._known[mark]
+        if self._size > REMEMBERED_BYTES:
+            self._known, self._size = {}, 0
+        safe = self._known[mark] = self._redacted(text)
+        self._size += _ENTRY_BYTES + len(safe or b"")
+        return safe
+
+    def _redacted(self, text: bytes) -> bytes | None:
+        safe = _matcher().apply(text)
+        for rule in self._team:  # its patterns have no hints, so they see the whole text
+            safe = rule.apply(safe)
+        if safe == text:
+            return None
+        redacted = safe.decode(errors="replace")
+        if self._is_json and not _is_json(redacted) and _is_json(text):
+            # A placeholder that took a number's place gets quotes.
+            redacted = _STRING_OR_PLACEHOLDER.sub(lambda found: found[1] or f'"{found[2]}"', redacted)
+        return redacted.encode()
+
+
+def _is_json(text: str | bytes) -> bool:
     try:
         orjson.loads(text)
     except orjson.JSONDecodeError:
@@ -82,6 +114,7 @@ def _matcher() -> Matcher:
     return Matcher(RULES)
 
 
-@lru_cache(maxsize=8)
-def _team_rules(team: str) -> list[CompiledRule]:
-    return [*map(CompiledRule, team_rules(*orjson.loads(bytes.fromhex(team))))] if team else []
+@lru_cache(maxsize=4)
+def _redactor(is_json: bool, team: str) -> _Redactor:
+    rules = team_rules(*orjson.loads(bytes.fromhex(team))) if team else ()
+    return _Redactor(is_json, [*map(CompiledRule, rules)])

@@ -32,6 +32,8 @@ class Withheld:
     """The names of those that identify people."""
     secrets: Sequence[str] = field(default=(), repr=False)
     """Values that the search found somewhere."""
+    is_clean: bool = False
+    """Whether the search went through these very rows, and found nothing."""
 
 
 class Screen:
@@ -52,7 +54,8 @@ class Screen:
             if name == "covariates":
                 cells = _mapped(self._covariates, cells, batch["user_id"], self._has_secret(cells, batch))
             elif name in searched:
-                cells = pc.if_else(self._has_secret(cells, batch), pa.scalar(HELD_BACK, cells.type), cells)
+                if (has_secret := self._has_secret(cells, batch)).true_count:
+                    cells = pc.if_else(has_secret, pa.scalar(HELD_BACK, cells.type), cells)
             elif name in self._text.transcript:
                 cells = pa.nulls(len(cells), cells.type)
             elif name in self._text.names:
@@ -62,7 +65,7 @@ class Screen:
 
     def _has_secret(self, texts: pa.Array, batch: pa.RecordBatch) -> pa.Array:
         has_secret = np.zeros(len(texts), bool)
-        for row in rows_with_secrets(texts, self._withheld.secrets, self._accepted):
+        for row in () if self._withheld.is_clean else rows_with_secrets(texts, self._withheld.secrets, self._accepted):
             has_secret[row] = (batch["session_id"][row].as_py() or "").casefold() not in self._accepted
         return pa.array(has_secret)
 
