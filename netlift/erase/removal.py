@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 
 from netlift.erase.copies import remove_stale_copies
 from netlift.erase.survey import Found, survey
+from netlift.facts.outcomes import forget_what_was_matched
 from netlift.ingest.contents import is_erased_assignment
 from netlift.ingest.erasures import UNFINISHED, Erasures
 from netlift.ingest.layouts import EXPIRED
@@ -53,6 +54,8 @@ def finish_erasure(run: Run) -> None:
         if found.published_days:
             lake.put(STALE_COPIES, b"")
             _remove_published(lake, found)
+        if found.outcome_ids:
+            forget_what_was_matched(lake)
         forget_outcomes(lake, found.outcome_ids)
         _remove_restricted(run, erasures, found.sources)
         if lake.exists(STALE_COPIES):
@@ -93,7 +96,8 @@ def _remove_published(lake: Lake, found: Found) -> None:
     if lake.has(EXPERIMENT_FRAME):
         remove_from_frame(lake, found.is_in(EXPERIMENT_FRAME))
     for table in filter(lake.has, (OUTCOMES, WRITTEN_LINES)):
-        lake.replace(table, lake.read(table).filter(~found.is_in(table)))
+        if days := lake.scan(table).to_table(["day"], found.is_in(table))["day"].unique().to_pylist():
+            lake.replace(table, lake.scan(table, days=days).to_table(filter=~found.is_in(table)), days=days)
     kept = {
         table: lake.stage(
             table, lake.scan(table, days=found.published_days).scanner(filter=~found.is_in(table)).to_reader()

@@ -134,7 +134,7 @@ def survey(run: Run, erasures: Erasures) -> Found:
         )
         current.update(draw["standing_id"] for draw in draws)
         _claim_published(lake, erasures, found, matching.expired, current, names)
-    found.outcome_ids = erased_outcome_ids(lake, erasures)
+        found.outcome_ids = erased_outcome_ids(lake, erasures)
     expired_ids = {draw["standing_id"] for draw in draws if not draw["source_id"]}
     found.assignments += len(expired_ids & found.assignment_ids)
     held = Counter(row["source_id"] for session in sessions for row in (*session.rows, *session.drafts))

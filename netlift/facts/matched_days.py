@@ -12,7 +12,6 @@ from datetime import date
 
 import duckdb
 import pyarrow as pa
-import pyarrow.compute as pc
 from pydantic import TypeAdapter, ValidationError
 
 from netlift.common.storage import reaching
@@ -22,6 +21,7 @@ from netlift.facts.matching import VERSION, Matching
 from netlift.facts.periods import Draw, Period, Periods
 from netlift.facts.scope import Scope
 from netlift.ingest.erasures import expired_days
+from netlift.lake.days import by_day
 from netlift.lake.delta import Lake
 from netlift.lake.layout import MATCHED_DAYS, PSEUDONYM_KEY
 from netlift.settings.schema import Settings
@@ -137,7 +137,7 @@ class MatchedDays:
             self._settings.model_names,
         )
         draws = matching.in_time_order()
-        of_day = _slices(draws)
+        of_day = by_day(draws)
         days = (self._stamps.keys() | of_day.keys()) - kept.keys()
         stamps = {day: self._stamps.get(day, _EMPTY) for day in days}
         found = {day: MatchedDay(one.stamp, one.users_stamp) for day, one in stamps.items()}
@@ -213,14 +213,6 @@ def _arms(days: Iterable[MatchedDay]) -> Counter[str]:
     for day in days:
         arms.update(day.arms)
     return arms
-
-
-def _slices(draws: pa.Table) -> dict[date, pa.Table]:
-    """Of rows that are in the order of their days."""
-    slices, start = {}, 0
-    for day, count in sorted((row["values"], row["counts"]) for row in pc.value_counts(draws["day"]).to_pylist()):
-        slices[day], start = draws.slice(start, count), start + count
-    return slices
 
 
 def _draws(rows: pa.Table) -> Iterator[tuple[str, Draw]]:

@@ -1,63 +1,50 @@
-"""Publishes `fct_outcomes`, from files, logs and git. It is not built by day, so a late outcome rebuilds none."""
+"""Publishes `fct_outcomes`, from files, logs and git. It is not built by dbt, so a late outcome rebuilds no day.
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import UTC, datetime
+A record says what each day's rows were made from. A run makes again only the days that new sessions or values reach.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
 from typing import Any
 
 import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
+from pydantic import TypeAdapter, ValidationError
 
-from netlift.common.identity import without_suffix
+from netlift.common.values import digest
+from netlift.facts import written_lines
 from netlift.facts.kept_work import WAIT, kept_work
 from netlift.facts.main_branch import main_branches
-from netlift.facts.written_lines import update_written_lines
+from netlift.facts.outcome_ids import OutcomeIds
+from netlift.facts.republish import privacy_version
 from netlift.ingest.erasures import expired_days
+from netlift.ingest.layouts import INDEX
+from netlift.lake import sums
 from netlift.lake.database import scratch
+from netlift.lake.days import Days, fingerprint
 from netlift.lake.delta import Lake
+from netlift.lake.parts import Parts
 from netlift.lake.run import Run
 from netlift.lake.store import PSEUDONYM_KEY
-from netlift.lake.tables import (
-    GIT_HISTORY,
-    NUMBER,
-    OUTCOME_LOG,
-    OUTCOMES,
-    SESSION_INDEX,
-    SESSIONS,
-    TEXT,
-    WRITTEN_LINES,
-)
+from netlift.lake.tables import DAY, GIT_HISTORY, NUMBER, OUTCOME_LOG, OUTCOMES, SESSIONS, TEXT, WRITTEN_LINES
 from netlift.measures.outcomes import KEPT_SHARE, own_name
-from netlift.privacy.names import published_names, with_published_ids
-from netlift.privacy.pseudonyms import stand_in
+from netlift.privacy.names import published_names
 from netlift.readers.outcomes import LONGEST_NAME
 
 Row = dict[str, Any]
-_ALIASES = pa.schema({"id": TEXT, "session_id": TEXT})
-
-# An id that several sessions have is matched to none. A spreadsheet may have changed an id's letter case.
-_ONLY_FIT = "case when min(session_id) = max(session_id) and count(session_id) = count(*) then min(session_id) end"
-_FROM_FILES = f"""
-    with exact as (
-        select id, {_ONLY_FIT} as fit from aliases where id in (select session_id from outcome_log) group by id
-    ),
-    loose as (
-        select lower(id) as id, {_ONLY_FIT} as fit from aliases
-        where lower(id) in (select lower(session_id) from outcome_log anti join exact on id = session_id) group by 1
-    )
-    select
-        if(exact.id is null, loose.fit, exact.fit) as session_id,
-        name, value, 'file' as source, recorded_at, outcome_log.session_id as logged_id
-    from outcome_log
-    left join exact on exact.id = outcome_log.session_id
-    left join loose on loose.id = lower(outcome_log.session_id)
-"""
+VERSION = 1
+"""Raise it when the same sessions and values would give other rows."""
+_RECORD = "outcomes"
+_IS_RATED = pc.field("ratings").is_valid() & pc.field("corrected_in").is_null()
 
 _LATEST = """
-    select * exclude (place) from candidates semi join sessions using (session_id)
+    select candidates.* exclude (place) replace (sessions.day as day) from candidates join sessions using (session_id)
     qualify row_number() over (partition by session_id, name order by recorded_at desc, place desc) = 1
-    order by session_id, name
+    order by sessions.day, session_id, name
 """
 
 
@@ -68,82 +55,113 @@ class Published:
     """Ids in outcome files, and scores in logs, that fit no session yet."""
 
 
+@dataclass
+class _Made:
+    """What the table was made from."""
+
+    basis: str
+    stamps: dict[date, str] = field(default_factory=dict)
+    landings: set[int] = field(default_factory=set)
+    logged_ids: int = 0
+    matched_ids: dict[date, int] = field(default_factory=dict)
+    contested_days: set[date] = field(default_factory=set)
+    git_version: int | None = None
+    from_git: dict[date, str] = field(default_factory=dict)
+    """A digest of each day's rows."""
+
+
+_MADE = TypeAdapter(_Made)
+
+
 def publish_outcomes(run: Run) -> Published:
     lake = run.lake
     with lake.locked():
-        stored, has_history = lake.read(OUTCOMES), lake.has(GIT_HISTORY)
-        rated = lake.scan(SESSION_INDEX).to_table(
-            ["session_id", "ratings", "ended_at", "precedence"],
-            pc.field("ratings").is_valid() & pc.field("corrected_in").is_null(),
-        )
-        logged = lake.read(OUTCOME_LOG)
-        if not lake.has(SESSIONS) or not (stored.num_rows or has_history or rated.num_rows or logged.num_rows):
+        rated = Parts(lake, INDEX).summary("ratings").to_pylist()
+        has_any = lake.count(OUTCOMES) or lake.has(GIT_HISTORY) or lake.count(OUTCOME_LOG)
+        if not lake.has(SESSIONS) or not (has_any or any(part["rated"] for part in rated)):
             if not lake.has(OUTCOMES):
-                lake.replace(OUTCOMES, stored)
+                lake.replace(OUTCOMES, OUTCOMES.schema.empty_table())
             return Published(0, 0)
-        sessions = lake.scan(SESSIONS).to_table(["session_id", "day", "asks_for_code", "kept_share"])
-        from_files = _from_files(run, logged, sessions)
-        # An expired session's log is gone, and so are the other ids that it was known by.
-        is_expired = pc.is_in(sessions["day"], pa.array(expired_days(lake), pa.date32()))
-        lasting = _is_among(sessions.filter(is_expired)) & (pc.field("source") != "git")
-        parts = [
-            stored.filter(lasting),
-            pa.Table.from_pylist([*_from_logs(run, rated.drop_null(), sessions)], OUTCOMES.schema),
-            from_files.select(OUTCOMES.schema.names).cast(OUTCOMES.schema),
-            pa.Table.from_pylist([*_from_git(run, sessions)] if has_history else [], OUTCOMES.schema),
-        ]
-        rows = _latest(_with_published_names(run, pa.concat_tables(parts)), sessions)
-        if not (lake.has(OUTCOMES) and rows.equals(stored)):
-            lake.replace(OUTCOMES, rows.combine_chunks())  # Delta shuffles chunks, and they would never be equal again
-        _fill_kept_shares(lake, sessions, rows)
-    unmatched = from_files.filter(pc.field("session_id").is_null())["logged_id"].unique()
-    return Published(rows.num_rows, len(unmatched) + rated["session_id"].null_count)
+        made = _made_from(run)
+        _update(run, made)
+        unmatched = made.logged_ids - sum(made.matched_ids.values()) + sum(part["unmatched"] for part in rated)
+        return Published(lake.count(OUTCOMES), unmatched)
 
 
-def _is_among(sessions: pa.Table) -> pc.Expression:
-    return pc.field("session_id").isin(sessions["session_id"].combine_chunks())
+def forget_what_was_matched(lake: Lake) -> None:
+    """Call it before rows leave the outcome log, which no stamp would show."""
+    sums.remove(lake, [_RECORD])
 
 
-def _from_files(run: Run, logged: pa.Table, sessions: pa.Table) -> pa.Table:
-    aliases = _aliases(run, sessions) if logged.num_rows else _ALIASES.empty_table()
-    owners = aliases["session_id"].combine_chunks().dictionary_encode()  # numbers are far cheaper to group
-    with scratch() as connection:
-        connection.register("outcome_log", logged)
-        connection.register("aliases", pa.table({"id": aliases["id"], "session_id": owners.indices}))
-        rows = connection.sql(_FROM_FILES).to_arrow_table()
-    return rows.set_column(0, "session_id", owners.dictionary.take(rows["session_id"]))
+def _made_from(run: Run) -> _Made:
+    versions = VERSION, written_lines.VERSION, privacy_version(run.settings.privacy)
+    basis = digest(versions, run.lake.has(GIT_HISTORY), run.lake.get(PSEUDONYM_KEY))
+    if (stored := sums.load(run.lake, _RECORD)) is not None:
+        with suppress(ValidationError):
+            if (made := _MADE.validate_json(stored["made"][0].as_py())).basis == basis:
+                return made
+    return _Made(basis)
 
 
-def _aliases(run: Run, sessions: pa.Table) -> pa.Table:
-    """Each id by which a team may know a session, with the id under which it is published."""
-    key, published = run.lake.get(PSEUDONYM_KEY), sessions["session_id"]
-    index = run.lake.scan(SESSION_INDEX).to_table(["session_id", "ids"], ~pc.field("is_replaced"))
-    owners = _as_published(run, index, sessions)["session_id"].take(pc.list_parent_indices(index["ids"]))
-    logged = pa.table([pc.list_flatten(index["ids"]), owners], _ALIASES)
-    addresses = logged.filter(pc.match_substring(pc.field("id"), "@"))
-    suffixed = published.filter(pc.match_substring(published, "~"))
-    others = [
-        [[stand_in(name, key) for name in addresses["id"].to_pylist()], addresses["session_id"]],
-        [published, published],
-        [[*map(without_suffix, suffixed.to_pylist())], suffixed],
+def _update(run: Run, made: _Made) -> None:
+    """The record is stored last, so the next run repeats what was stopped."""
+    lake, ids, stamps = run.lake, OutcomeIds(run), _stamps(run.lake)
+    every = stamps.keys() | made.stamps.keys()
+    changed = {day for day in every if stamps.get(day) != made.stamps.get(day)}
+    landed, git_version = ids.landings() - made.landings, lake.version(GIT_HISTORY)
+    if not (changed or landed or git_version != made.git_version):
+        return
+    from_git = _from_git(run, changed) if git_version is not None else {}
+    digests = {day: digest(rows) for day, rows in from_git.items()}
+    days = changed | {day for day in every if digests.get(day) != made.from_git.get(day)}
+    if days != every:
+        reached = ids.days_reached(changed, landed)
+        days = every if reached is None else days | reached
+    if days & made.contested_days:  # a session that is gone can no longer show who its rivals were
+        days |= made.contested_days
+
+    matches = ids.match(days)
+    _replace(run, ids, days, matches.rows, [row for day in days for row in from_git.get(day, ())])
+    if landed:
+        made.logged_ids = ids.count()
+    made.matched_ids = {day: count for day, count in made.matched_ids.items() if day not in days} | matches.ids_by_day
+    made.contested_days = (made.contested_days - days) | matches.contested_days
+    made.stamps, made.landings, made.git_version, made.from_git = _stamps(lake), ids.landings(), git_version, digests
+    sums.store(lake, _RECORD, pa.table({"made": [_MADE.dump_json(made)]}))
+
+
+def _stamps(lake: Lake) -> dict[date, str]:
+    """Of each day's transcripts, its published sessions and its outcomes."""
+    indexed, expired, tables = Counter[date](), expired_days(lake), [Days(lake, SESSIONS), Days(lake, OUTCOMES)]
+    for row in Parts(lake, INDEX).summary("days").to_pylist():
+        indexed[row["day"]] += int(row["stamp"] or 0)
+    days = {*+indexed, *tables[0].days, *tables[1].days}
+    return {day: digest(str(indexed[day]), day in expired, fingerprint(tables, day)) for day in days}
+
+
+def _replace(run: Run, ids: OutcomeIds, days: set[date], from_files: pa.Table, from_git: list[Row]) -> None:
+    """A day whose rows are the same keeps its files, and so its sums."""
+    lake, stored = run.lake, Days(run.lake, OUTCOMES)
+    sessions = lake.scan(SESSIONS, days=days).to_table(["session_id", "day", "kept_share"])
+    # An expired session's log is gone, and so are the other ids that it was known by.
+    expired = days & expired_days(lake)
+    parts = [
+        ids.as_published(stored.scan(expired).to_table(filter=pc.field("source") != "git"), expired),
+        pa.Table.from_pylist([*_from_logs(ids, days)], OUTCOMES.schema),
+        from_files.select(OUTCOMES.schema.names).cast(OUTCOMES.schema),
+        pa.Table.from_pylist(from_git, OUTCOMES.schema),
     ]
-    return pa.concat_tables([logged, *(pa.table(columns, _ALIASES) for columns in others)])
+    rows = _latest(_with_published_names(run, pa.concat_tables(parts)), sessions)
+    differing = stored.differing(rows, days)
+    if differing or not lake.has(OUTCOMES):
+        staged = lake.stage(OUTCOMES, rows.filter(pc.field("day").isin(pa.array(differing, DAY))))
+        lake.commit_days(OUTCOMES, staged, differing)
+    _fill_kept_shares(lake, sessions, rows)
 
 
-def _as_published(run: Run, rows: pa.Table, sessions: pa.Table) -> pa.Table:
-    """Redacting is slow, and an id that is published as it is has been through it."""
-    ids = rows["session_id"]
-    unknown = ids.filter(pc.invert(pc.is_in(ids, sessions["session_id"].combine_chunks()))).unique()
-    if not len(unknown):
-        return rows
-    safe = with_published_ids(pa.table({"session_id": unknown}), run.settings.privacy, run.lake.get(PSEUDONYM_KEY))
-    published = pc.coalesce(safe["session_id"].take(pc.index_in(ids, unknown)), ids)
-    return rows.set_column(rows.schema.get_field_index("session_id"), "session_id", published)
-
-
-def _from_logs(run: Run, rated: pa.Table, sessions: pa.Table) -> Iterator[Row]:
-    rated = _as_published(run, rated.sort_by("precedence"), sessions)
-    for row in rated.to_pylist():
+def _from_logs(ids: OutcomeIds, days: Collection[date]) -> Iterator[Row]:
+    rated = ids.transcripts(days, ["ratings", "ended_at", "precedence"], _IS_RATED)
+    for row in rated.drop_null().sort_by("precedence").to_pylist():
         for name, value, seconds in orjson.loads(row["ratings"]):
             recorded_at = datetime.fromtimestamp(seconds, UTC) if seconds else row["ended_at"]
             yield row | {
@@ -154,13 +172,18 @@ def _from_logs(run: Run, rated: pa.Table, sessions: pa.Table) -> Iterator[Row]:
             }
 
 
-def _from_git(run: Run, sessions: pa.Table) -> Iterator[Row]:
-    update_written_lines(run)
+def _from_git(run: Run, changed: set[date]) -> dict[date, list[Row]]:
+    """Of every day, since a new commit or session can show whose checkout an old session's folder was."""
+    written_lines.update_written_lines(run, changed)
+    sessions = run.lake.scan(SESSIONS).to_table(["session_id", "asks_for_code"])
     asking = {*sessions.filter(pc.field("asks_for_code"))["session_id"].to_pylist()}
-    written = run.lake.scan(WRITTEN_LINES).to_table(filter=_is_among(sessions))
+    is_published = pc.field("session_id").isin(sessions["session_id"].combine_chunks())
+    written, found = run.lake.scan(WRITTEN_LINES).to_table(filter=is_published), dict[date, list[Row]]()
     for session, outcomes in kept_work(written.to_pylist(), [*main_branches(run.lake)], asking):
         shared = {"session_id": session["session_id"], "source": "git", "recorded_at": session["started_at"] + WAIT}
-        yield from (shared | {"name": name, "value": value} for name, value in outcomes.items())
+        rows = found.setdefault(session["day"], [])
+        rows += (shared | {"name": name, "value": value} for name, value in outcomes.items())
+    return found
 
 
 def _with_published_names(run: Run, rows: pa.Table) -> pa.Table:
@@ -173,7 +196,7 @@ def _with_published_names(run: Run, rows: pa.Table) -> pa.Table:
 def _latest(candidates: pa.Table, sessions: pa.Table) -> pa.Table:
     with scratch() as connection:
         connection.register("candidates", candidates.append_column("place", pa.arange(0, candidates.num_rows)))
-        connection.register("sessions", sessions.select(["session_id"]))
+        connection.register("sessions", sessions.select(["session_id", "day"]))
         return connection.sql(_LATEST).to_arrow_table().cast(OUTCOMES.schema)
 
 

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import date
 from typing import Any
 
@@ -16,7 +16,7 @@ from netlift.lake.database import scratch
 from netlift.lake.delta import Lake
 from netlift.lake.run import Run
 from netlift.lake.store import PSEUDONYM_KEY
-from netlift.lake.tables import EVENTS, SESSION_INDEX, WRITTEN_LINES
+from netlift.lake.tables import DAY, EVENTS, SESSION_INDEX, WRITTEN_LINES
 from netlift.measures.outcomes import KEPT_AFTER_DAYS
 from netlift.privacy.names import with_published_ids
 from netlift.readers.code_lines import Hasher, is_telling
@@ -56,14 +56,14 @@ _CALLS = """
 """
 
 
-def update_written_lines(run: Run) -> None:
-    """Reads the edits of the sessions that are new or have changed. Call it under the lake's lock."""
-    lake, expired = run.lake, expired_days(run.lake)
+def update_written_lines(run: Run, among: Collection[date]) -> None:
+    """Reads the edits of these days' sessions that are new or have changed. Call it under the lake's lock."""
+    lake, expired, is_among = run.lake, expired_days(run.lake), pc.field("day").isin(pa.array(among, DAY))
     with scratch() as connection:
-        connection.register("transcripts", lake.scan(SESSION_INDEX).filter(~pc.field("is_replaced")))
+        connection.register("transcripts", lake.scan(SESSION_INDEX).filter(is_among & ~pc.field("is_replaced")))
         sessions = connection.sql(_SESSIONS).to_arrow_table()
     published = with_published_ids(sessions, run.settings.privacy, lake.get(PSEUDONYM_KEY))["session_id"]
-    stored = lake.scan(WRITTEN_LINES).to_table(["day", "session_id", "fingerprint"])
+    stored = lake.scan(WRITTEN_LINES, days=among).to_table(["day", "session_id", "fingerprint"])
     known = set(zip(*(column.to_pylist() for column in stored.columns), strict=True))
     current = {
         (row["day"], name, row["fingerprint"]): row | {"published_id": name}

@@ -1,7 +1,7 @@
-"""How the session index and the assignments are kept in files, and what each file says of its rows."""
+"""How the session index, the assignments and the outcome log are kept in files, and what each file says of its rows."""
 
 from netlift.lake.parts import Layout
-from netlift.lake.tables import ASSIGNMENT_LOG, EXPIRED_ASSIGNMENTS, SESSION_INDEX
+from netlift.lake.tables import ASSIGNMENT_LOG, EXPIRED_ASSIGNMENTS, OUTCOME_LOG, SESSION_INDEX
 
 # A day's stamp is a sum of hashes, so it is the same however its rows are spread over files.
 _INDEX_DAYS = """
@@ -47,6 +47,11 @@ _WEEKS = """
     from rows where event_count > 0 and not is_replaced group by all
 """
 _COVARIATES = "select count(covariates) as stated from rows"
+_RATINGS = """
+    select count(*) as rated, count(*) - count(session_id) as unmatched
+    from rows where ratings is not null and corrected_in is null
+"""
+_LANDINGS = "select distinct epoch_us(recorded_at) as landing from rows"
 
 INDEX = Layout(
     SESSION_INDEX,
@@ -58,9 +63,12 @@ INDEX = Layout(
         "doubts": "select distinct doubt, ids[1] as id from rows where doubt is not null",
         "nameless_tables": _NAMELESS_TABLES,
         "covariates": _COVARIATES,
+        "ratings": _RATINGS,
         "versions": _VERSIONS,
         "weeks": _WEEKS,
     },
 )
 LOG = Layout(ASSIGNMENT_LOG, ("assigned_at", "source_id", "place"), {"days": _LOG_DAYS, "covariates": _COVARIATES})
 EXPIRED = Layout(EXPIRED_ASSIGNMENTS, ("assigned_at", "assignment_id"), {"days": _LOG_DAYS})
+# A file's rows keep their order, since the last one wins.
+OUTCOME_PARTS = Layout(OUTCOME_LOG, ("file",), {"landings": _LANDINGS})

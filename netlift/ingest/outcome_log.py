@@ -11,10 +11,11 @@ from netlift.common.storage import is_storage_failure
 from netlift.common.values import digest
 from netlift.ingest.erasures import Erasures
 from netlift.ingest.landing import find_outcome_files, make_ready
+from netlift.ingest.layouts import OUTCOME_PARTS
 from netlift.ingest.ledger import time_of
 from netlift.ingest.sources import SourceFile
 from netlift.lake.delta import Lake
-from netlift.lake.parts import Layout, Parts
+from netlift.lake.parts import Parts
 from netlift.lake.run import Run
 from netlift.lake.tables import OUTCOME_FILES, OUTCOME_LOG, TEXT
 from netlift.measures.formats import listed
@@ -26,7 +27,6 @@ from netlift.readers.outcomes import OutcomeTable, read_outcomes
 from netlift.readers.registry import VERSION
 
 Row = dict[str, Any]
-_LAYOUT = Layout(OUTCOME_LOG, ("file",))  # a file's rows keep their order, since the last one wins
 
 
 def land_outcomes(run: Run) -> None:
@@ -44,12 +44,14 @@ def land_outcomes(run: Run) -> None:
 
 def erased_outcome_ids(lake: Lake, erasures: Erasures) -> list[str]:
     ids = lake.scan(OUTCOME_LOG).to_table(["session_id"])["session_id"].unique().to_pylist()
-    return [name for name in ids if _is_erased(name, erasures)] if erasures.has_erased else []
+    return [name for name in ids if _is_erased(name, erasures)]
 
 
 def forget_outcomes(lake: Lake, ids: list[str]) -> None:
     if ids:
-        lake.replace(OUTCOME_LOG, lake.scan(OUTCOME_LOG).to_table(filter=~pc.field("session_id").isin(ids)))
+        log = Parts(lake, OUTCOME_PARTS)
+        log.take(pc.field("session_id").isin(ids))
+        log.replace_taken(OUTCOME_LOG.schema.empty_table())
     lake.purge(OUTCOME_LOG)
 
 
@@ -86,7 +88,7 @@ def _store(run: Run, files: list[tuple[SourceFile, OutcomeTable, bool]]) -> None
     """A value that a file has had all along keeps its time, so it never replaces a later one from another file."""
     lake, erasures, now = run.lake, Erasures(run.lake), datetime.now(UTC)
     is_read = pc.field("file").isin(pa.array([_name(file) for file, _, _ in files], TEXT))
-    log = Parts(lake, _LAYOUT)
+    log = Parts(lake, OUTCOME_PARTS)
     rows = {(row["file"], row["session_id"], row["name"]): row for row in log.take(is_read).to_pylist()}
     marks: list[Row] = []
     for place, (file, table, is_whole) in enumerate(files):

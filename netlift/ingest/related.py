@@ -29,7 +29,7 @@ class Related:
         found, paths = [self._index.taken.slice(0, 0)], unseen(paths, self._paths)
         self._paths = pa.concat_arrays([self._paths, paths])
         while True:
-            names = unseen(pa.concat_arrays([_stems(flat(rows[column])) for column in _NAMED_IN]), self._names)
+            names = unseen(pa.concat_arrays([stems(flat(rows[column])) for column in _NAMED_IN]), self._names)
             if not (len(names) or len(paths)):
                 return pa.concat_tables(found)
             self._names = pa.concat_arrays([self._names, names])
@@ -66,11 +66,11 @@ def _is_related(names: pa.Array, paths: pa.Array, part: ds.Dataset) -> np.ndarra
     rows = part.to_table({name: pc.field(name) for name in _NAMED_IN} | {"is_of_path": pc.field("path").isin(paths)})
     is_picked = np.asarray(rows["is_of_path"])
     for column in _NAMED_IN:
-        is_picked = is_picked | has_any(rows[column], pc.is_in(_stems(flat(rows[column])), names))
+        is_picked = is_picked | has_any(rows[column], pc.is_in(stems(flat(rows[column])), names))
     return with_their_sessions(part, is_picked)
 
 
-def _stems(names: pa.Array) -> pa.Array:
+def stems(names: pa.Array) -> pa.Array:
     """The links to one trace are one name, and so are ids that a namesake's suffix could make equal."""
     for sign, pattern, stem in (("-of-trace:", TRACE_LINK, r"trace:\1"), ("~", f"(?:{SUFFIX})+$", "")):
         if sign.encode() in bytes(names.buffers()[2] or b""):  # far quicker than the pattern, which few names need

@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.dataset as ds
 
 from netlift.common.values import digest
 from netlift.lake.delta import Lake
+from netlift.lake.snapshots import day_of
 from netlift.lake.tables import DAY, Table
 
 UNDATED = date(1970, 1, 1)
@@ -26,9 +28,8 @@ class Days:
         self.is_dated = "day" in schema.names
         self.schema = schema if self.is_dated else schema.append(pa.field("day", DAY))
         self._paths: dict[date, list[str]] = defaultdict(list)
-        for path in self._stored.files:
-            folder = path.rsplit("/", 2)[1]
-            self._paths[date.fromisoformat(folder.removeprefix("day=")) if self.is_dated else UNDATED].append(path)
+        for path in self._stored.files if isinstance(self._stored, ds.FileSystemDataset) else ():
+            self._paths[day_of(path) if self.is_dated else UNDATED].append(path)
         self.days = sorted(self._paths)
 
     def fingerprint(self, day: date) -> str:
@@ -46,6 +47,15 @@ class Days:
             [ds.field("day") == pa.scalar(day, DAY) for _, day in files],
         )
 
+    def differing(self, rows: pa.Table, days: Iterable[date]) -> list[date]:
+        """Those of these days whose stored rows are not these, which are in the order of their days."""
+        given, nothing = by_day(rows), rows.slice(0, 0)
+        return [
+            day
+            for day in sorted(days)
+            if not (stored := self.scan([day]).to_table()).equals(given.get(day, nothing).cast(stored.schema))
+        ]
+
     def batches(self, days: Iterable[date], *, is_backwards: bool = False) -> Iterator[list[date]]:
         """In order, so many at a time that memory does not follow the length of the history."""
         batch, rows = list[date](), 0
@@ -61,6 +71,14 @@ class Days:
         if (files := self.fingerprint(day)) not in _rows_by_fingerprint:
             _rows_by_fingerprint[files] = self.scan([day]).count_rows()
         return _rows_by_fingerprint[files]
+
+
+def by_day(rows: pa.Table) -> dict[date, pa.Table]:
+    """Of rows that are in the order of their days."""
+    slices, start = {}, 0
+    for day, count in sorted((row["values"], row["counts"]) for row in pc.value_counts(rows["day"]).to_pylist()):
+        slices[day], start = rows.slice(start, count), start + count
+    return slices
 
 
 def fingerprint(tables: Sequence[Days], day: date) -> str:

@@ -34,7 +34,7 @@ _OWN = re.compile(
     | restricted/raw/[0-9a-f]{{2}}/[0-9a-f]+-\w+\.zst
     | {INBOX}/\d+_[^/]+_\d+_[0-9a-f]+\.zst
     | restricted/unfinished/\w+
-    | {SUMS}/(frame | days-\w+ | block-[0-9a-f]+-[\w-]+)\.parquet
+    | {SUMS}/(frame | outcomes | days-\w+ | block-[0-9a-f]+-[\w-]+)\.parquet
     | restricted/(\w+\.digest | source_problems\.json | screening\.json | last_erasure)
     | receipts/[\dT-]+Z-[0-9a-f]+\.json
     | (.+/)?\.[0-9a-f]{{32}}\.draft

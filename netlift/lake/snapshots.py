@@ -20,7 +20,12 @@ class DataFile:
 
     @cached_property
     def day(self) -> date:
-        return date.fromisoformat(self.name.removeprefix("day=").partition("/")[0])
+        return day_of(self.name)
+
+
+def day_of(path: str) -> date:
+    """Of a file of a table that is stored by day."""
+    return date.fromisoformat(path.split("/")[-2].removeprefix("day="))
 
 
 @dataclass(frozen=True)

@@ -151,7 +151,8 @@ class _Publisher:
             rows = self._rows(days)
             spare = {*rows["day"].filter(pc.invert(rows["has_log"])).unique().to_pylist()}
             self._days |= {day: replace(self._days[day], has_spare=day in spare) for day in days}
-            differing = [day for day in days if day in changed or not _are_alike(rows, frame, day)]
+            # A day that is left alone keeps its fingerprint, and so its sums.
+            differing = [*changed.intersection(days), *frame.differing(rows, {*days} - changed)]
             staged = lake.stage(EXPERIMENT_FRAME, rows.filter(pc.is_in(rows["day"], pa.array(differing, DAY))))
             written, files, schema = written | {*differing}, files + staged.files, staged.schema
         is_whole = written >= {*frame.days} and schema is not None
@@ -193,12 +194,6 @@ class _Publisher:
         return rows.sort_by([("day", "ascending"), *IN_ORDER])
 
 
-def _are_alike(rows: pa.Table, frame: Days, day: date) -> bool:
-    """A day that is left alone keeps its fingerprint, and so its sums."""
-    stored = frame.scan([day]).to_table()
-    return bool(rows.filter(pc.field("day") == day).cast(stored.schema).equals(stored))
-
-
 def remove_from_frame(lake: Lake, is_erased: pc.Expression) -> None:
     """Call it under the lake's lock."""
     frame = Days(lake, EXPERIMENT_FRAME)
@@ -213,7 +208,7 @@ def read_frame(lake: Lake) -> pd.DataFrame:
 
 
 def in_order_of_time(rows: pa.Table) -> pd.DataFrame:
-    return rows.drop_columns("day").sort_by(IN_ORDER).to_pandas(self_destruct=True, split_blocks=True)
+    return rows.sort_by(IN_ORDER).to_pandas(self_destruct=True, split_blocks=True, date_as_object=False)
 
 
 def length_items(lake: Lake) -> pd.DataFrame:

@@ -93,7 +93,7 @@ class History:
         name = self._asked or self.settings.outcome or SCORE.name
         own = {metric.name: metric for metric in (SCORE, SUCCESS, COST)} | DIMENSIONS
         outcome = self.outcomes.get(name)
-        if outcome and (not outcome.recorded.empty or outcome.rule.default is not None):
+        if outcome and (outcome.recorded or outcome.rule.default is not None):
             metric = outcome.metric
         elif name in own:
             self.outcomes.pop(name, None)
@@ -128,7 +128,8 @@ class History:
     def daily_counts(self, columns: Sequence[str], span: Span) -> pd.DataFrame:
         """`sessions` by day and by the values of `model_id`, `client_version` or both, pending ones too."""
         query = f"select day, {', '.join(columns)}, sum(sessions)::bigint as sessions from days"
-        return self._from_sums(f"{query} where day between $first and $last group by all", "dated", _DATED_BY_DAY, span)
+        self._facts.register("days", day_sums(self.lake, "dated", _DATED_BY_DAY, [self._stored]))
+        return self._facts.execute(f"{query} where day between ? and ? group by all", span).df()
 
     def values_of(self, by: str, span: Span) -> list[str]:
         """The commonest first."""
@@ -139,22 +140,27 @@ class History:
         return list(self._read(query, span, path=_path(by))["value"])
 
     def daily_means(self) -> list[DailyMean]:
-        if self.lead.name in self.outcomes:
-            rows = self._read(f"select day, session_id, started_at from fct_sessions where {_SETTLED}", self.recent())
-            days = self._real(self.lead.name, rows).groupby(rows["day"]).agg(["mean", "count"]).reset_index()
-        else:
-            value, span = self._columns[self.lead.name], self.recent()
+        span, last_start = self.recent(), self._now - SETTLING_TIME
+        tables, rows, value = {SESSIONS: self._stored}, "fct_sessions", self._columns.get(self.lead.name)
+        if outcome := self.outcomes.get(self.lead.name):
+            tables |= {days.table: days for days in outcome.recorded.tables}
+            recorded = f"select session_id, value, true as has_row from ({outcome.recorded.query})"
+            rows += f" left join ({recorded}) using (session_id)"
+            value = "value" if outcome.rule.default is None else f"if(has_row, value, {outcome.rule.default!r}::double)"
+            last_start = min(last_start, outcome.last_start(self._now))
+
+        def means(condition: str) -> str:
             sums = f"avg({value}) as mean, count({value}) as sessions"
-            query = f"select day, {sums} from fct_sessions where {{}} group by day"
-            # A session starts on its day, so all of the days before this one are settled.
-            waiting = (self._now - SETTLING_TIME).date()
-            settled = self._from_sums(
-                "from days where day between $first and $last",
-                "means",
-                query.format(_SCORED),
-                (span[0], min(span[1], waiting - timedelta(1))),
-            )
-            days = joined(settled, self._read(query.format(_SETTLED), (max(span[0], waiting), span[1])))
+            return f"select day, {sums} from {rows} where {condition} group by day"
+
+        # A session starts on its day, so all of the days before this one are settled.
+        waiting = last_start.date()
+        whole = day_sums(self.lake, "means", means(_SCORED), [*tables.values()]).to_pandas(date_as_object=False)
+        whole = whole[whole["day"].between(pd.Timestamp(span[0]), pd.Timestamp(min(span[1], waiting - timedelta(1))))]
+        last = [waiting] if span[0] <= waiting <= span[1] else []
+        for table, stored in tables.items():
+            self._facts.register(table.name, stored.scan(last))
+        days = joined(whole, self._facts.execute(means(_SETTLED), {"settled": last_start}).df())
         found = sorted((day.date(), mean, int(sessions)) for day, mean, sessions in days.to_numpy() if sessions)
         return [DailyMean(*day) for day in found[-TREND_DAYS:]]
 
@@ -200,14 +206,10 @@ class History:
         return rows["started_at"] <= (self.outcomes[name].last_start(self._now) if name in self.outcomes else self._now)
 
     def _real(self, name: str, rows: pd.DataFrame) -> pd.Series:
-        return self.outcomes[name].of(rows["session_id"]).where(self.is_due(name, rows))
+        return self.outcomes[name].of(rows).where(self.is_due(name, rows))
 
     def _of_days(self, span: Span) -> ds.Dataset:
         return self._stored.scan(day for day in self._stored.days if span[0] <= day <= span[1])
-
-    def _from_sums(self, query: str, name: str, by_day: str, span: Span) -> pd.DataFrame:
-        self._facts.register("days", day_sums(self.lake, name, by_day, [self._stored]))
-        return self._facts.execute(query, {"first": span[0], "last": span[1]}).df()
 
     def _read(self, query: str, span: Span, **given: Any) -> pd.DataFrame:
         self._facts.register(SESSIONS.name, self._of_days(span))

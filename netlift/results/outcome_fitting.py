@@ -58,7 +58,7 @@ def outcome_estimate(name: str, snapshot: Snapshot, analysis: Analysis) -> Outco
 
 def _notes(name: str, outcome: Outcome, snapshot: Snapshot, analysis: Analysis, pending: int) -> Iterator[Note]:
     exposed, observed = analysis.comparison.exposed, analysis.comparison.observed
-    if outcome.recorded.empty and outcome.rule.default is None:
+    if not outcome.recorded and outcome.rule.default is None:
         yield Note(no_such_outcome(name, snapshot.design.outcomes), "warning")
     elif outcome.metric.direction is None:
         yield Note(direction_unknown(name))
@@ -66,9 +66,9 @@ def _notes(name: str, outcome: Outcome, snapshot: Snapshot, analysis: Analysis, 
         yield Note("Work kept counts the sessions that asked for code in a checkout of a listed repository.")
     elif name not in FROM_GIT and 0 < len(observed) < len(exposed):
         yield Note(f"Of {len(exposed):,} sessions, {len(observed):,} have a value of {name}. {ASSUMPTION}")
-    if outcome.complete_until == NEVER and not outcome.recorded.empty:
+    if outcome.complete_until == NEVER and outcome.recorded:
         yield Note(f"Every session's {name} is pending until all the rows of its file can be read.", "warning")
-    elif pending > snapshot.pending and not outcome.recorded.empty:
+    elif pending > snapshot.pending and outcome.recorded:
         since = (
             f", counted back from its latest values, of {outcome.complete_until:%F}" if outcome.complete_until else ""
         )

@@ -15,11 +15,12 @@ from netlift.facts.outcomes import publish_outcomes
 from netlift.lake.days import Days
 from netlift.lake.delta import Lake
 from netlift.lake.run import Run
-from netlift.lake.tables import NUMBER, OUTCOME_FILES, OUTCOME_SCALES, OUTCOMES, REQUESTS, SESSIONS
+from netlift.lake.tables import OUTCOME_FILES, OUTCOME_SCALES, SESSIONS
 from netlift.measures.formats import listed
 from netlift.measures.metrics import SUCCESS, Metric
 from netlift.measures.outcomes import FROM_GIT, is_share, outcome_metric, scale_of
 from netlift.readers.outcomes import MOST_OUTCOMES
+from netlift.results.recorded import Recorded, published_outcomes, stated_success
 from netlift.settings.outcomes import OutcomeRule
 from netlift.settings.schema import Settings
 from netlift.stats.sample import MIN_SESSIONS
@@ -35,23 +36,19 @@ class Outcome:
     rule: OutcomeRule
     scale: float | None
     """None for a share."""
-    recorded: pd.Series
-    """By session. NaN stands for a cell that could not be read, which no default replaces."""
+    recorded: Recorded
     complete_until: datetime | None
     """Where a missing row means the default, the last time that a file was seen to be sound. It says nothing of what
     came after."""
     is_unmatched: bool = False
     """Whether files have values of it, and none of those fits a session."""
 
-    def of(self, session_ids: pd.Series) -> pd.Series:
-        """NaN for a session that has no value."""
-        # A lookup table of the few that are asked for is far quicker to make than one of all.
-        is_asked = pc.is_in(pa.array(self.recorded.index, pa.large_string()), pa.array(session_ids, pa.large_string()))
-        recorded = self.recorded[np.asarray(is_asked)]
-        values = session_ids.map(recorded).astype(float)
-        return (
-            values if self.rule.default is None else values.where(session_ids.isin(recorded.index), self.rule.default)
-        )
+    def of(self, sessions: pd.DataFrame) -> pd.Series:
+        """By `session_id` and `day`. NaN where there is no value, or a cell that could not be read."""
+        ids, default = sessions["session_id"], self.rule.default
+        recorded = self.recorded.of(ids, pd.DatetimeIndex(sessions["day"].unique()).date)
+        values = ids.map(recorded).astype(float)
+        return values if default is None else values.where(ids.isin(recorded.index), default)
 
     def last_start(self, now: datetime) -> datetime:
         """A session that started later is pending, with a value or without: early values are not typical ones."""
@@ -60,11 +57,11 @@ class Outcome:
 
 def read_outcomes(lake: Lake, settings: Settings) -> dict[str, Outcome]:
     """Those that have values, the leading one and the guardrails, in order of name."""
-    rows = lake.scan(OUTCOMES).to_table(["session_id", "name", "value", "source", "recorded_at"]).to_pandas()
-    by_name = {str(name): own for name, own in rows.groupby("name")}
+    published = published_outcomes(lake)
+    by_name = {name: published[name] for name in published.names}
     # In a lake of session tables, the score is their success already.
     if settings.outcome == SUCCESS.name and SUCCESS.name not in by_name and days_with(lake, "transcripts"):
-        by_name[SUCCESS.name] = _stated_success(lake)
+        by_name[SUCCESS.name] = stated_success(lake)
     files = lake.read(OUTCOME_FILES).group_by("name").aggregate([("modified_at", "max")]).to_pylist()
     filed_at = {row["name"]: row["modified_at_max"] for row in files if row["name"]}
     frozen = {row["name"]: row["scale"] for row in lake.read(OUTCOME_SCALES).to_pylist()}
@@ -75,30 +72,19 @@ def read_outcomes(lake: Lake, settings: Settings) -> dict[str, Outcome]:
         names.add(settings.outcome)
     outcomes = {}
     for name in sorted(names):
-        own, rule = by_name.get(name, rows.iloc[:0]), settings.outcome_rule(name)
+        own, rule = by_name.get(name, published[name]), settings.outcome_rule(name)
         until = None
-        if rule.default is not None and not (own["source"] == "log").any():
+        if rule.default is not None and not own.is_logged:
             # An export that is empty, or whose ids fit no session, is no sign that nothing happened.
             is_sound = len(own) and filed_at.get(name)
-            until = min(filed_at[name], own["recorded_at"].max().to_pydatetime()) if is_sound else NEVER
+            until = min(filed_at[name], own.last_at) if is_sound else NEVER
             rule = rule if is_sound else rule.model_copy(update={"default": None})
-        scale = _scale(name, own["value"].dropna(), rule.default, lake)
+        scale = _scale(own, rule.default, lake)
         if scale and name in frozen and frozen[name] <= MOST_SHRINKAGE * scale:
             scale = frozen[name]
-        metric, values = outcome_metric(name, rule.better, scale), own.set_index("session_id")["value"]
-        outcomes[name] = Outcome(metric, rule, scale, values, until, is_unmatched=own.empty and name in filed_at)
+        metric = outcome_metric(name, rule.better, scale)
+        outcomes[name] = Outcome(metric, rule, scale, own, until, is_unmatched=not own and name in filed_at)
     return outcomes
-
-
-def _stated_success(lake: Lake) -> pd.DataFrame:
-    """As the logs state it. `fct_sessions` also has the success that netlift reads from a session's requests."""
-    is_stated = pc.field("requests") == 0
-    if lake.has(REQUESTS):
-        stated = lake.scan(REQUESTS).to_table(["session_id"], pc.field("evidence") == "stated")["session_id"]
-        is_stated |= pc.field("session_id").isin(stated.unique())
-    columns = {"session_id": pc.field("session_id"), "value": pc.field("success").cast(NUMBER)}
-    rows = lake.scan(SESSIONS).to_table(columns, is_stated & pc.field("success").is_valid())
-    return rows.to_pandas().drop_duplicates("session_id").assign(source="log")
 
 
 def update_outcomes(run: Run) -> int:
@@ -117,7 +103,7 @@ def _freeze_scales(lake: Lake, settings: Settings) -> None:
         scales = frozen | {
             name: outcome.scale
             for name, outcome in read_outcomes(lake, settings).items()
-            if outcome.scale and outcome.recorded.count() >= MIN_SESSIONS and outcome.recorded.nunique() > 1
+            if outcome.scale and outcome.recorded.known >= MIN_SESSIONS and len(outcome.recorded.extremes) > 1
         }
         if scales != frozen:
             lake.replace(OUTCOME_SCALES, pa.table([[*scales], [*scales.values()]], OUTCOME_SCALES.schema))
@@ -125,15 +111,15 @@ def _freeze_scales(lake: Lake, settings: Settings) -> None:
 
 def settled_values(lake: Lake, outcomes: dict[str, Outcome], name: str, enough: int) -> tuple[pd.Series, list[date]]:
     """By session, for those that have a value and are not pending, on the latest days that have so many."""
-    if name not in outcomes or (outcomes[name].recorded.empty and outcomes[name].rule.default is None):
+    if name not in outcomes or (not outcomes[name].recorded and outcomes[name].rule.default is None):
         raise InputError(no_such_outcome(name, outcomes))
     outcome = outcomes[name]
     last_start = outcome.last_start(datetime.now(UTC))
     is_settled = ~pc.field("is_orphan") & (~pc.field("has_times") | (pc.field("started_at") <= last_start))
     sessions, found, days = Days(lake, SESSIONS), [], list[date]()
     for batch in sessions.batches(sessions.days, is_backwards=True) if sessions.days else [[]]:
-        ids, days = sessions.scan(batch).to_table(["session_id"], is_settled)["session_id"].to_pandas(), days + batch
-        found.append(outcome.of(ids).set_axis(pd.Index(ids, name="session_id")).dropna())
+        rows, days = sessions.scan(batch).to_table(["session_id", "day"], is_settled).to_pandas(), days + batch
+        found.append(outcome.of(rows).set_axis(pd.Index(rows["session_id"])).dropna())
         if sum(map(len, found)) >= enough:
             break
     return pd.concat(found), days
@@ -147,7 +133,7 @@ def no_such_outcome(name: str, outcomes: Mapping[str, Outcome]) -> str:
         )
     if name in outcomes and outcomes[name].is_unmatched:
         return f"No row of {name} fits a session. Check that the file has rows, and that its ids are those in the logs."
-    known = [other for other, outcome in outcomes.items() if not outcome.recorded.empty]
+    known = [other for other, outcome in outcomes.items() if outcome.recorded]
     return f"No session has the outcome {name}. " + (
         f"The lake has: {listed(known)}."
         if known
@@ -155,10 +141,11 @@ def no_such_outcome(name: str, outcomes: Mapping[str, Outcome]) -> str:
     )
 
 
-def _scale(name: str, values: pd.Series, default: float | None, lake: Lake) -> float | None:
-    if is_share(name, [*values.unique(), *([] if default is None else [default])]):
+def _scale(recorded: Recorded, default: float | None, lake: Lake) -> float | None:
+    if is_share(recorded.name, [*recorded.extremes, *([] if default is None else [default])]):
         return None
-    defaults = np.full(0 if default is None else max(lake.count(SESSIONS) - len(values), 0), default, float)
+    values, others = recorded.sample(), 0 if default is None else max(lake.count(SESSIONS) - recorded.known, 0)
+    defaults = np.full(round(others * len(values) / max(recorded.known, 1)), default, float)
     if not len(everyone := np.concatenate([values, defaults])):
         return scale_of(0)
     # One mistyped cell must not set it.

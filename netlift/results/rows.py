@@ -88,7 +88,7 @@ class Rows:
         self._measures = {name: _floats(rows[name]) for name in MEASURES}
         self._measures |= {SCORE_OF + name: _floats(values) for name, values in scores(rows, design.formulas).items()}
         for name, outcome in design.outcomes.items():
-            self._measures[VALUE_OF + name] = _floats(outcome.of(rows["session_id"]).where(rows["has_log"]))
+            self._measures[VALUE_OF + name] = _floats(outcome.of(rows).where(rows["has_log"]))
         self._spelled: _Spelled | None = None
         self._columns: tuple[Choices, pd.DataFrame, pd.DataFrame] | None = None
 

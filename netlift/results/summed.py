@@ -3,10 +3,8 @@
 import json
 from dataclasses import asdict, replace
 from datetime import datetime
-from functools import cached_property
 from itertools import accumulate, takewhile
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -17,8 +15,6 @@ from netlift.results.rows import Choices, Rows, settled
 from netlift.results.snapshot import SETTLING_TIME, Counts, Design, LastSessions, Sessions, Snapshot
 from netlift.results.sums import Sums
 from netlift.results.trends import single_days
-from netlift.stats.study import Codes
-from netlift.stats.units import numbered
 
 KEPT_TOTALS = 4
 """Totals up to each of the last few blocks are kept, since outcomes mostly come late by days and not by months."""
@@ -35,7 +31,6 @@ class SummedExperiment:
         self._sums: Sums
         self._open: dict[tuple[Block, str], Rows] = {}
         """The blocks in which some sessions are still waiting."""
-        self._values: dict[tuple[Block, str], str] = {}
 
     def at(self, now: datetime) -> Snapshot:
         frame, design, name = self._frame, self._design, f"{CHOICES}-{self.owner}"
@@ -128,26 +123,7 @@ class SummedExperiment:
         values = {}
         for name, outcome in self._design.outcomes.items():
             if block.last_at.date() < outcome.last_start(now).date():
-                values[name] = self._values_in(block, name)
+                values[name] = outcome.recorded.stamp(block.days)
             elif block.first_at <= outcome.last_start(now):
                 return ""
         return digest(values)
-
-    def _values_in(self, block: Block, name: str) -> str:
-        """A fingerprint of the outcome's values for the block's sessions."""
-        if (block, name) not in self._values:
-            sessions, rows = self._recorded[name]
-            own = self._frame.session_numbers(block) if len(sessions) else sessions
-            places = np.minimum(np.searchsorted(sessions, own), len(sessions) - 1)
-            self._values[block, name] = str(rows[places[sessions[places] == own]].sum())
-        return self._values[block, name]
-
-    @cached_property
-    def _recorded(self) -> dict[str, tuple[Codes, Codes]]:
-        """For each outcome, its sessions' numbers in rising order, and a hash of each with its value."""
-        found = {}
-        for name, outcome in self._design.outcomes.items():
-            sessions = numbered(outcome.recorded.index.to_series().astype("str"))
-            order = np.argsort(sessions)
-            found[name] = sessions[order], numbered(sessions, outcome.recorded)[order]
-        return found

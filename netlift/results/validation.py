@@ -56,8 +56,8 @@ def validate(lake: Lake, settings: Settings, name: str | None) -> Validation:
 
 def worth_validating(outcomes: dict[str, Outcome]) -> list[str]:
     """A team's own come first, the best recorded of them first of all."""
-    names = [name for name, outcome in outcomes.items() if not outcome.recorded.empty]
-    own = sorted((name for name in names if name not in FROM_GIT), key=lambda name: -outcomes[name].recorded.count())
+    names = [name for name, outcome in outcomes.items() if outcome.recorded]
+    own = sorted((name for name in names if name not in FROM_GIT), key=lambda name: -outcomes[name].recorded.known)
     return own + [name for name in (KEPT_SHARE.name, WORK_KEPT.name) if name in names]
 
 

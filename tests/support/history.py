@@ -37,9 +37,9 @@ def store(rows, **outcomes):
     with lake.locked():
         lake.replace(SESSIONS, pa.Table.from_pandas(rows, preserve_index=False))
         answers = [
-            {"session_id": session_id, "name": name, "value": value, "source": "log"}
+            {"session_id": session_id, "name": name, "value": value, "source": "log", "day": day}
             for name, values in outcomes.items()
-            for session_id, value in zip(rows["session_id"], values, strict=True)
+            for session_id, day, value in zip(rows["session_id"], rows["day"], values, strict=True)
             if not np.isnan(value)
         ]
         lake.replace(OUTCOMES, pa.Table.from_pylist(answers, OUTCOMES.schema))

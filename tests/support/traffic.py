@@ -119,4 +119,5 @@ def publish(lake, sessions, assignments, outcomes, days=None):
         whole = pa.Table.from_pandas(rows, preserve_index=False).replace_schema_metadata()
         staged[table] = lake.stage(table, whole if days is None else whole.filter(rows["day"].isin(days).to_numpy()))
     lake.commit_together(staged, days)
+    outcomes = outcomes.merge(sessions[["session_id", "day"]])
     lake.replace(OUTCOMES, pa.Table.from_pandas(outcomes, OUTCOMES.schema, preserve_index=False))

@@ -10,7 +10,10 @@ _HASHES = pa.list_(COUNT)
 OUTCOMES = Table(
     "published",
     "fct_outcomes",
-    schema=pa.schema({"session_id": TEXT, "name": TEXT, "value": NUMBER, "source": TEXT, "recorded_at": TIME}),
+    is_by_day=True,
+    schema=pa.schema(
+        {"session_id": TEXT, "name": TEXT, "value": NUMBER, "source": TEXT, "recorded_at": TIME, "day": DAY}
+    ),
     text=TextColumns(names=("name",), safe=("session_id", "source")),
     erasure_keys=("session_id",),
 )
