@@ -66,8 +66,9 @@ def _copy(data: bytes, copy: int) -> bytes:
 
 
 def write_day(folder: Path, day: date, sessions: int) -> None:
-    """A day of short, randomized sessions in netlift's own form, and their assignments."""
+    """A day of short, randomized sessions in netlift's own form, with their assignments and real outcomes."""
     chance, logs, draws = Random(day.toordinal()), [], ["session_id,user_id,model_id,probability,assigned_at"]
+    outcomes = ["session_id,resolved,rating"]
     for number in range(sessions):
         name, user, model = f"{day}-{number}", f"user{chance.randrange(5000)}", chance.choice("ab")
         at, is_success = f"{day}T{number % 24:02}:{number % 60:02}:00Z", chance.random() < 0.6
@@ -84,9 +85,11 @@ def write_day(folder: Path, day: date, sessions: int) -> None:
         ]
         logs.append({"session_id": name, "user_id": user, "model_id": model, "started_at": at, "messages": messages})
         draws.append(f"{name},{user},{model},0.5,{at}")
+        outcomes.append(f"{name},{is_success},{chance.randint(1, 5) if chance.random() < 0.3 else ''}")
     for name, text in {
         f"logs/{day}.jsonl": b"\n".join(map(orjson.dumps, logs)),
         f"assignments/{day}.csv": "\n".join(draws).encode(),
+        f"outcomes/{day}.csv": "\n".join(outcomes).encode(),
     }.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(text + b"\n")

@@ -82,9 +82,8 @@ class OutcomeIds:
         """Those that have the key of a row from these landings, or a logged key of these days. None stands for all."""
         times = pa.array(landings, pa.int64())
         is_new = pc.field("recorded_at").cast(pa.int64()).isin(times)
-        new = self._log.each(
-            partial(_logged_keys, is_new), self._log.having("landings", pc.field("landing").isin(times))
-        )
+        among = self._log.having("landings", pc.field("landing").isin(times))
+        new = self._log.each(partial(_logged_keys, is_new), among)
         keys = pa.chunked_array([*new, keys_of(self._logged(self._aliases(days))["session_id"])], TEXT).unique()
         if not len(keys):
             return set()

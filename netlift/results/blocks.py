@@ -18,6 +18,7 @@ from netlift.lake.days import Days
 from netlift.lake.delta import Lake
 from netlift.lake.tables import EXPERIMENT_FRAME
 from netlift.results.frame import in_order_of_time
+from netlift.results.snapshot import SETTLING_TIME, Design
 from netlift.stats.study import Codes
 from netlift.stats.units import numbered
 
@@ -55,6 +56,19 @@ class Block:
     first_at: datetime
     last_at: datetime
     """Of any start or assignment in it."""
+    rows: int
+
+    def state(self, design: Design, now: datetime) -> str:
+        """What its sums depend on besides its rows and the method. Empty while the clock does."""
+        if self.last_at.date() >= (now - SETTLING_TIME).date():
+            return ""
+        values = {}
+        for name, outcome in design.outcomes.items():
+            if self.last_at.date() < outcome.last_start(now).date():
+                values[name] = outcome.recorded.stamp(self.days)
+            elif self.first_at <= outcome.last_start(now):
+                return ""
+        return digest(values)
 
 
 def frame_days(lake: Lake) -> tuple[Days, pd.DataFrame]:
@@ -80,13 +94,21 @@ class Frame:
     def whole(self) -> pd.DataFrame:
         return in_order_of_time(self._stored.scan(self._stored.days).to_table())
 
+    def begun_by(self, now: datetime) -> list[Block]:
+        """The first at least."""
+        last = max((place for place, block in enumerate(self.blocks) if block.first_at <= now), default=0)
+        return self.blocks[: last + 1]
+
+    def rows_of(self, blocks: Sequence[Block]) -> pd.DataFrame:
+        return in_order_of_time(self._stored.scan(day for block in blocks for day in block.days).to_table())
+
     def rows(self, block: Block) -> pd.DataFrame:
         if block not in self._read:
             self._read = dict([*self._read.items()][-1:])
-            self._read[block] = in_order_of_time(self._stored.scan(block.days).to_table())
+            self._read[block] = self.rows_of([block])
         return self._read[block]
 
-    def session_numbers(self, block: Block) -> Codes:
+    def _session_numbers(self, block: Block) -> Codes:
         """Its sessions' ids as `numbered` gives them, in rising order."""
         if (stored := self.load(block, "sessions")) is not None:
             return np.asarray(stored["session"].to_numpy())
@@ -97,10 +119,10 @@ class Frame:
     def repeated_sessions(self, blocks: Sequence[Block]) -> Iterator[tuple[Block, int]]:
         """Each of these blocks, with how many of its sessions an earlier block has too, in the same experiment."""
         for start in range(0, len(blocks), BLOCKS_AT_ONCE):
-            own = {block: self.session_numbers(block) for block in blocks[start : start + BLOCKS_AT_ONCE]}
+            own = {block: self._session_numbers(block) for block in blocks[start : start + BLOCKS_AT_ONCE]}
             repeats = dict.fromkeys(own, 0)
             for earlier in self.blocks[: self.blocks.index([*own][-1])]:
-                known = own[earlier] if earlier in own else self.session_numbers(earlier)
+                known = own[earlier] if earlier in own else self._session_numbers(earlier)
                 for block, numbers in own.items():
                     # Two ids can have one number, so only the ids themselves count.
                     if (
@@ -157,7 +179,7 @@ class Frame:
             if (rows - before >= BLOCK_ROWS and may_end[place]) or place == len(days) - 1:
                 own = days[start : place + 1]
                 fingerprint = digest(fingerprint, [*map(self._stored.fingerprint, own.index)])
-                yield Block(tuple(own.index), fingerprint, own["first_at"].min(), own["last_at"].max())
+                yield Block(tuple(own.index), fingerprint, own["first_at"].min(), own["last_at"].max(), rows - before)
                 start, before = place + 1, rows
 
 

@@ -80,9 +80,7 @@ class Recorded:
         with self._opened(days) as connection:
             connection.register("asked", asked)
             rows = connection.sql(f"from ({self.query}) where session_id in (from asked)").to_arrow_table()
-        return (
-            rows.select(["session_id", "value"]).to_pandas().drop_duplicates("session_id").set_index("session_id").value
-        )
+        return rows.to_pandas().drop_duplicates("session_id").set_index("session_id")["value"]
 
     def sample(self) -> Floats:
         """All of the values or, if they are many, those of days that are drawn at random."""

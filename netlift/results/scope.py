@@ -37,6 +37,11 @@ def describe(snapshot: Snapshot, now: datetime) -> tuple[list[Note], Traffic | N
 
 def _notes(snapshot: Snapshot) -> Iterator[str]:
     counts = snapshot.counts
+    if snapshot.since:
+        yield (
+            f"The result speaks for the sessions since {snapshot.since}: with no assignments, a long history is not "
+            "pooled. `netlift compare` reaches further back."
+        )
     if snapshot.pending:
         yield f"Sessions that are pending until 24 hours after their start: {snapshot.pending:,}."
     if nameless := counts.of("nameless"):

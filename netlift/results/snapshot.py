@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from netlift.common.values import digest
 from netlift.measures.metrics import DIMENSIONS
 from netlift.measures.score import PROFILES, score_sql
 from netlift.results.outcomes import Outcome
@@ -46,6 +47,14 @@ class Design:
         return cls(
             name, settings.profile, formulas, outcomes, settings.outcome if settings.outcome in outcomes else None
         )
+
+    @property
+    def method(self) -> str:
+        """Names the settings that stored sums depend on."""
+        rules = {
+            name: (one.rule.default, one.metric.direction, one.metric.is_causal) for name, one in self.outcomes.items()
+        }
+        return digest(self.profile, [*self.formulas.items()], rules)
 
     @property
     def columns(self) -> list[str]:
@@ -120,6 +129,8 @@ class Snapshot:
     counts: Counts
     first_draws: pd.DataFrame
     """Among others, each user's first in each arm."""
+    since: date | None = None
+    """The first day, if earlier sessions are left out."""
 
     @property
     def comparison(self) -> Comparison:

@@ -9,10 +9,9 @@ import pandas as pd
 from netlift.common.errors import InputError
 from netlift.results.blocks import Frame
 from netlift.results.outcomes import Outcome
-from netlift.results.rows import Rows, settled
-from netlift.results.snapshot import Design, LastSessions, Sessions, Snapshot
+from netlift.results.snapshot import Design, Snapshot
 from netlift.results.summed import SummedExperiment
-from netlift.results.trends import single_days
+from netlift.results.whole import RecentSessions, WholeExperiment
 from netlift.settings.schema import Settings
 
 
@@ -53,9 +52,8 @@ class Experiments:
     def __getitem__(self, name: str | None) -> Experiment:
         if name not in self._prepared:
             frame, design = self._frame, Design.of(name, self._settings, self._outcomes)
-            # With no assignments, each session is judged by a model of all the others, so none can be summed up.
-            if name and isinstance(frame, Frame) and frame.blocks:
-                self._prepared[name] = SummedExperiment(frame, design)
+            if isinstance(frame, Frame) and frame.blocks:
+                self._prepared[name] = (SummedExperiment if name else RecentSessions)(frame, design)
             else:
                 self._prepared[name] = WholeExperiment(frame.whole if isinstance(frame, Frame) else frame, design)
         return self._prepared[name]
@@ -63,21 +61,5 @@ class Experiments:
     def drop_unused_sums(self) -> None:
         """Call it once the present has been asked for."""
         if isinstance(self._frame, Frame) and self._frame.names:
-            summed = [one for one in self._prepared.values() if isinstance(one, SummedExperiment)]
+            summed = [one for one in self._prepared.values() if isinstance(one, SummedExperiment | RecentSessions)]
             self._frame.drop_unused({one.owner: one.used for one in summed})
-
-
-class WholeExperiment:
-    def __init__(self, frame: pd.DataFrame, design: Design) -> None:
-        self._design, self._rows, self._last = design, Rows(frame, design), LastSessions()
-        self._choices = self._rows.first_guess()
-
-    def at(self, now: datetime) -> Snapshot:
-        rows, design = self._rows, self._design
-        self._choices, counts = settled(self._choices, lambda choices: rows.counts(now, choices))
-        choices = self._choices
-        sessions = self._last.unless_changed(choices, counts, lambda: Sessions(rows.begun(now, choices), design))
-        return Snapshot(design, sessions, choices.unit, counts, rows.draws(choices))
-
-    def single_days(self, now: datetime) -> pd.DataFrame:
-        return single_days(self._design, self.at(now).sessions, now)

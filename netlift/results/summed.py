@@ -12,7 +12,7 @@ from netlift.common.values import digest
 from netlift.results.blocks import CHOICES, Block, Frame
 from netlift.results.carried import joined
 from netlift.results.rows import Choices, Rows, settled
-from netlift.results.snapshot import SETTLING_TIME, Counts, Design, LastSessions, Sessions, Snapshot
+from netlift.results.snapshot import Counts, Design, LastSessions, Sessions, Snapshot
 from netlift.results.sums import Sums
 from netlift.results.trends import single_days
 
@@ -58,14 +58,8 @@ class SummedExperiment:
 
     def _summed(self, now: datetime, choices: Choices) -> Counts:
         frame, design = self._frame, self._design
-        last = max((place for place, block in enumerate(frame.blocks) if block.first_at <= now), default=0)
-        blocks = frame.blocks[: last + 1]
-        rules = {
-            name: (one.rule.default, one.metric.direction, one.metric.is_causal)
-            for name, one in design.outcomes.items()
-        }
-        method = digest(design.profile, [*design.formulas.items()], rules, asdict(choices))
-        states = [self._state(block, now) for block in blocks]
+        blocks, method = frame.begun_by(now), digest(design.method, asdict(choices))
+        states = [block.state(design, now) for block in blocks]
         names = [state and f"{self.owner}-{digest(method, state)}" for state in states]
         # The last block may still grow, so no total includes it.
         closed = [*takewhile(bool, names[: len(frame.blocks) - 1])]
@@ -115,15 +109,3 @@ class SummedExperiment:
 
     def _days_of(self, rows: Rows, now: datetime, choices: Choices) -> pd.DataFrame:
         return single_days(self._design, Sessions(rows.begun(now, choices), self._design), now)
-
-    def _state(self, block: Block, now: datetime) -> str:
-        """What the block's sums depend on besides its rows and the method. Empty while the clock does."""
-        if block.last_at.date() >= (now - SETTLING_TIME).date():
-            return ""
-        values = {}
-        for name, outcome in self._design.outcomes.items():
-            if block.last_at.date() < outcome.last_start(now).date():
-                values[name] = outcome.recorded.stamp(block.days)
-            elif block.first_at <= outcome.last_start(now):
-                return ""
-        return digest(values)
