@@ -1,15 +1,18 @@
 """Removes what the erasure list names. Every step can be repeated, so the next run finishes one that was stopped."""
 
 from collections.abc import Collection
+from datetime import date
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from netlift.erase.copies import remove_stale_copies
-from netlift.erase.survey import Found, survey
+from netlift.erase.reach import Reach
+from netlift.erase.survey import Found, claim, survey
+from netlift.facts.matched_days import forget_ambiguous_ids
 from netlift.facts.outcomes import forget_what_was_matched
 from netlift.ingest.contents import is_erased_assignment
-from netlift.ingest.erasures import UNFINISHED, Erasures
+from netlift.ingest.erasures import UNFINISHED, Erasures, expiring_days
 from netlift.ingest.layouts import EXPIRED
 from netlift.ingest.ledger import Ledger, contents_of, remove_unlisted
 from netlift.ingest.outcome_log import forget_outcomes
@@ -43,24 +46,42 @@ def finish_erasure(run: Run) -> None:
     if not lake.exists(UNFINISHED):
         return
     with lake.idle():  # a build that is under way would publish again what it read before
+        if not lake.exists(UNFINISHED):  # another run has finished it meanwhile
+            return
         run.progress("Erasing", 0, 0)
-        erasures = Erasures(lake)
-        found = survey(run, erasures)
-        erasures.save()
-        forget(run.settings, lambda row: is_erased_assignment(row, erasures))
-        # The restricted zone goes last, since it tells which other rows belong to what is erased.
-        if found.assignment_ids:
-            _remove_expired_assignments(lake, found)
-        if found.published_days:
-            lake.put(STALE_COPIES, b"")
-            _remove_published(lake, found)
-        if found.outcome_ids:
-            forget_what_was_matched(lake)
-        forget_outcomes(lake, found.outcome_ids)
-        _remove_restricted(run, erasures, found.sources)
-        if lake.exists(STALE_COPIES):
-            remove_stale_copies(run)
+        if days := expiring_days(lake):
+            _remove_expired(run, days)
+        else:
+            _remove_all_listed(run)
         lake.remove([STALE_COPIES, UNFINISHED])
+
+
+def _remove_expired(run: Run, days: set[date]) -> None:
+    reach, erasures = Reach(run, days), Erasures(run.lake)
+    *_, sources = claim(reach.sessions, reach.draws, reach.matching.expired, erasures)
+    erasures.save()
+    forget_ambiguous_ids(run.lake, run.settings, days)
+    _remove_restricted(run, erasures, sources)
+
+
+def _remove_all_listed(run: Run) -> None:
+    lake, erasures = run.lake, Erasures(run.lake)
+    found = survey(run, erasures)
+    erasures.save()
+    forget(run.settings, lambda row: is_erased_assignment(row, erasures))
+    # The restricted zone goes last, since it tells which other rows belong to what is erased.
+    if found.assignment_ids:
+        _remove_expired_assignments(lake, found)
+    if found.published_days:
+        lake.put(STALE_COPIES, b"")
+        _remove_published(lake, found)
+    if found.outcome_ids:
+        forget_what_was_matched(lake)
+    forget_outcomes(lake, found.outcome_ids)
+    _remove_restricted(run, erasures, found.sources)
+    lake.remove(lake.own_files(MATCHED))  # it can name a session or a stratum
+    if lake.exists(STALE_COPIES):
+        remove_stale_copies(run)
 
 
 def _remove_restricted(run: Run, erasures: Erasures, sources: Collection[str]) -> None:
@@ -75,7 +96,6 @@ def _remove_restricted(run: Run, erasures: Erasures, sources: Collection[str]) -
     read_assignment_logs(rereading)
     read_logs(rereading)
     drop_unlanded(lake)
-    lake.remove(lake.own_files(MATCHED))  # it can name a session or a stratum
     remove_unlisted(lake)
     labels = lake.read(FEEDBACK_LABELS)
     in_use = pa.array(lake.scan(EVENTS).to_table(["label_key"], pc.field("label_key").is_valid())["label_key"].unique())
@@ -86,9 +106,9 @@ def _remove_restricted(run: Run, erasures: Erasures, sources: Collection[str]) -
 
 
 def _remove_expired_assignments(lake: Lake, found: Found) -> None:
-    rows = lake.read(EXPIRED_ASSIGNMENTS)
-    if (kept := rows.filter(~found.is_in(EXPIRED_ASSIGNMENTS))).num_rows < rows.num_rows:
-        Parts(lake, EXPIRED).replace_all(kept)
+    parts = Parts(lake, EXPIRED)
+    if parts.take(found.is_in(EXPIRED_ASSIGNMENTS)).num_rows:
+        parts.replace_taken(EXPIRED_ASSIGNMENTS.schema.empty_table())
 
 
 def _remove_published(lake: Lake, found: Found) -> None:

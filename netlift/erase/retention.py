@@ -5,16 +5,13 @@ from datetime import date, timedelta
 import pyarrow as pa
 
 from netlift.common.clock import today
+from netlift.erase.reach import Reach
 from netlift.erase.removal import finish_erasure
-from netlift.erase.survey import DRAWS, stored_sessions
-from netlift.facts.matching import Matching
 from netlift.facts.plan import Plan
 from netlift.ingest.erasures import UNFINISHED, Erasures, expired_days
-from netlift.ingest.layouts import EXPIRED
 from netlift.ingest.ledger import Ledger
 from netlift.lake.database import scratch
 from netlift.lake.delta import Lake
-from netlift.lake.parts import Parts
 from netlift.lake.run import Run
 from netlift.lake.tables import ASSIGNMENT_LOG, EXPIRED_ASSIGNMENTS, EXPIRED_DAYS, SESSION_INDEX, TEXT
 from netlift.routing.log import expire_draws, expire_requests
@@ -29,7 +26,7 @@ _EXPIRED_ASSIGNMENTS = f"""
         coalesce(is_spent or row in (from outlived) or matched in (from expiring), false) as is_spent,
         {", ".join(name for name in EXPIRED_ASSIGNMENTS.schema.names if name != "is_spent")}
     from standing
-    where is_expired or list_contains($due, day)
+    where (is_expired and assignment_id in (select assignment_id from taken)) or list_contains($due, day)
 """
 
 
@@ -46,13 +43,15 @@ def expire(run: Run, rules_version: str) -> int:
     expire_requests(run.settings, before=limit)
     with lake.locked():
         expired, erasures = expired_days(lake), Erasures(lake)
-        active_since = limit if kept_days else date.max
+        is_alone, active_since = not lake.exists(UNFINISHED), limit if kept_days else date.max
         due = {day for day in _days_with_raw_data(lake, active_since) if day < limit or day in expired}
         due -= Plan(lake, run.settings, rules_version).dirty_days() if due else set()
         if due:
             lake.replace(EXPIRED_DAYS, pa.table([sorted(expired | due)], EXPIRED_DAYS.schema))
             _list_as_expired(run, due, active_since, erasures)
         _drop_files_with_no_rows(lake, limit, erasures)
+        if due and is_alone:
+            lake.put(UNFINISHED, " ".join(map(str, due)).encode())
         expire_draws(run.settings, limit, lambda row: erasures.claim_assignment(row) == "expired")
     finish_erasure(run)
     return len(due - expired)
@@ -67,15 +66,16 @@ def _days_with_raw_data(lake: Lake, active_since: date) -> set[date]:
 
 def _list_as_expired(run: Run, due: set[date], active_since: date, erasures: Erasures) -> None:
     """What later days need of the assignments is stored before the list names them."""
-    matching, schema = Matching(run.lake, run.settings), EXPIRED_ASSIGNMENTS.schema
-    sessions = [one for one in stored_sessions(run.lake) if one.day in due and one.ended_at.date() < active_since]
-    names = {session.name for session in sessions}
-    matching.db.register("expiring", pa.table({"session_id": pa.array([*names], TEXT)}))
-    kept = matching.db.sql(_EXPIRED_ASSIGNMENTS, params={"due": [*due]}).to_arrow_table()
-    Parts(run.lake, EXPIRED).replace_all(kept.select(schema.names).cast(schema))
+    reach, schema = Reach(run, due), EXPIRED_ASSIGNMENTS.schema
+    sessions = [one for one in reach.sessions if one.day in due and one.ended_at.date() < active_since]
+    names, db = {session.name for session in sessions}, reach.matching.db
+    db.register("expiring", pa.table({"session_id": pa.array([*names], TEXT)}))
+    db.register("taken", reach.expired_draws.taken)
+    kept = db.sql(_EXPIRED_ASSIGNMENTS, params={"due": [*due]}).to_arrow_table()
+    reach.expired_draws.replace_taken(kept.select(schema.names).cast(schema))
     for session in sessions:
         session.list_as("expired", erasures)
-    for draw in matching.db.sql(DRAWS).to_arrow_table().to_pylist():
+    for draw in reach.draws:
         is_spare = not draw["standing_id"] and draw["matched"] in names
         if draw["source_id"] and (draw["day"] in due or is_spare):
             erasures.add_assignment("expired", draw)

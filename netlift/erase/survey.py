@@ -10,6 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.dataset as ds
 
 from netlift.common.identity import Record, without_suffix
 from netlift.facts.matching import Matching
@@ -24,13 +25,12 @@ from netlift.privacy.pseudonyms import stand_in
 
 Row = dict[str, Any]
 _PLACE = ["source_id", "version", "transcript", "corrected_in", "corrected_by"]
-DRAWS = """
+_DRAWS = """
     select
         source_id, experiment, logged_id as session_id, logged_user as user_id, model_id, assigned_at,
         user_id as pseudonym, draws.session_id as kept_id, matched, day, standing_id
     from draws left join (select row, assignment_id as standing_id from standing) using (row)
 """
-"""The assignment logs' rows as they were logged. An expired one has no `source_id`, `session_id` or `user_id`."""
 
 
 @dataclass
@@ -94,8 +94,9 @@ class Stored:
             erasures.add_session(reason, _place_of(draft), [erasures.record(draft)], self.ended_at)
 
 
-def stored_sessions(lake: Lake) -> list[Stored]:
-    rows = _rows(lake, SESSION_INDEX, ["session_id", "day", "ended_at", "doubt", *_PLACE, *EVIDENCE])
+def stored_sessions(index: ds.Dataset) -> list[Stored]:
+    """Of the session index, or of some of its rows with all that are related to them."""
+    rows = index.to_table(["session_id", "day", "ended_at", "doubt", *_PLACE, *EVIDENCE]).to_pylist()
     by_place, stored = {(row["path"], row["version"], row["transcript"]): row for row in rows}, dict[str, Stored]()
     for row in rows:
         latest = row
@@ -108,24 +109,10 @@ def stored_sessions(lake: Lake) -> list[Stored]:
 
 
 def survey(run: Run, erasures: Erasures) -> Found:
-    lake, found, matching = run.lake, Found(), Matching(run.lake, run.settings)
-    sessions, draws = stored_sessions(lake), matching.db.sql(DRAWS).to_arrow_table().to_pylist()
-    going = dict(_judged(sessions, draws, matching.expired, erasures))
-    claimed = Counter[str]()
-    for draw in draws:
-        if reason := _judge_draw(draw, going.get(draw["matched"]), erasures):
-            claimed[draw["source_id"]] += 1
-        if reason == "erased":
-            found.assignments += bool(draw["source_id"])
-            found.assignment_ids.update(filter(None, [draw["standing_id"]]))
-    for session in sessions:
-        if session.name in going:
-            claimed.update(row["source_id"] for row in (*session.rows, *session.drafts))
-        else:
-            for record in (*session.records(erasures), *map(erasures.record, session.drafts)):
-                erasures.keep(record)
-    erased = [session for session in sessions if going.get(session.name) == "erased"]
-    found.sessions = {stand_in(session.name, erasures.key) for session in erased if session.rows[0]["session_id"]}
+    """Of the whole lake."""
+    lake, matching = run.lake, Matching(run.lake, run.settings)
+    sessions, draws = stored_sessions(lake.scan(SESSION_INDEX)), draws_of(matching)
+    found, erased, claimed = claim(sessions, draws, matching.expired, erasures)
     if erasures.has_erased:
         current = {stand_in(session.name, erasures.key) for session in sessions}
         names = {name for session in erased for row in (*session.rows, *session.drafts) for name in row["ids"]}
@@ -144,6 +131,33 @@ def survey(run: Run, erasures: Erasures) -> Found:
         if claimed[entry.source_id] or (is_unattributed and contents_of(lake, entry).may_hide_erased(erasures)):
             found.sources[entry.source_id] = claimed[entry.source_id] < held[entry.source_id]
     return found
+
+
+def draws_of(matching: Matching) -> list[Row]:
+    """The assignment logs' rows as they were logged. An expired one has no `source_id`, `session_id` or `user_id`."""
+    return list(matching.db.sql(_DRAWS).to_arrow_table().to_pylist())
+
+
+def claim(
+    sessions: list[Stored], draws: list[Row], expired: set[date], erasures: Erasures
+) -> tuple[Found, list[Stored], Counter[str]]:
+    """Judges each. Returns what is erased of them, the erased sessions, and how many rows must go of each file."""
+    found, going, claimed = Found(), dict(_judged(sessions, draws, expired, erasures)), Counter[str]()
+    for draw in draws:
+        if reason := _judge_draw(draw, going.get(draw["matched"]), erasures):
+            claimed[draw["source_id"]] += 1
+        if reason == "erased":
+            found.assignments += bool(draw["source_id"])
+            found.assignment_ids.update(filter(None, [draw["standing_id"]]))
+    for session in sessions:
+        if session.name in going:
+            claimed.update(row["source_id"] for row in (*session.rows, *session.drafts))
+        else:
+            for record in (*session.records(erasures), *map(erasures.record, session.drafts)):
+                erasures.keep(record)
+    erased = [session for session in sessions if going.get(session.name) == "erased"]
+    found.sessions = {stand_in(session.name, erasures.key) for session in erased if session.rows[0]["session_id"]}
+    return found, erased, claimed
 
 
 def _judged(

@@ -23,7 +23,7 @@ from netlift.facts.scope import Scope
 from netlift.ingest.erasures import expired_days
 from netlift.lake.days import by_day
 from netlift.lake.delta import Lake
-from netlift.lake.layout import MATCHED_DAYS, PSEUDONYM_KEY
+from netlift.lake.layout import MATCHED, MATCHED_DAYS, PSEUDONYM_KEY
 from netlift.settings.schema import Settings
 
 
@@ -166,6 +166,15 @@ def unchanged_days(lake: Lake, settings: Settings) -> Days:
     """Without matching anything: the records of the days whose own rows are still those that were matched."""
     stamps = _stamps(Scope(lake))
     return {day: one for day, one in _stored(lake, settings).items() if one.stamp == stamps.get(day, _EMPTY).stamp}
+
+
+def forget_ambiguous_ids(lake: Lake, settings: Settings, days: Collection[date]) -> None:
+    """They are as they were logged, and so must expire with their days. Those are then matched again."""
+    stored = _stored(lake, settings)
+    lake.remove(lake.own_files(MATCHED))
+    for day in stored.keys() & days:
+        stored[day].ambiguous_ids, stored[day].stamp = [], ""
+    _store(lake, settings, stored)
 
 
 def _basis(lake: Lake, settings: Settings) -> str:

@@ -6,14 +6,11 @@ import uuid
 from functools import cache
 from pathlib import PurePosixPath
 
-import pyarrow.compute as pc
-
 from netlift.ingest.erasures import Erasures
 from netlift.ingest.source_problems import PROBLEMS
 from netlift.lake.delta import Lake
 from netlift.lake.receipt import RECEIPTS, counts_of
 from netlift.lake.run import Run
-from netlift.lake.tables import ERASURES
 
 LAST_ERASURE = "restricted/last_erasure"
 
@@ -37,7 +34,7 @@ def erasure_stamp(lake: Lake) -> str:
     """Changes with each request to erase. It is empty if there has been none."""
     if lake.exists(LAST_ERASURE):
         return lake.get(LAST_ERASURE).decode()
-    return "unstamped" if lake.scan(ERASURES).count_rows(pc.field("reason") == "erased") else ""
+    return "unstamped" if Erasures(lake).has_erased else ""
 
 
 def hide_erased_paths(run: Run) -> None:

@@ -11,24 +11,22 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 from functools import cached_property
-from typing import Any, Literal
-
-import pyarrow as pa
-import pyarrow.compute as pc
+from typing import Any
 
 from netlift.common.identity import STEP_CHARS, Record, are_different, best_fits, without_suffix
 from netlift.common.values import to_time
 from netlift.ingest.evidence import Row, assignment_record, names_of, record_of
+from netlift.ingest.marks import MARK_BYTES, Marks
+from netlift.ingest.marks import Reason as Reason
 from netlift.ingest.witnesses import Namesakes, as_text
 from netlift.lake.delta import Lake
 from netlift.lake.store import PSEUDONYM_KEY
-from netlift.lake.tables import ERASURES, EXPIRED_DAYS
+from netlift.lake.tables import EXPIRED_DAYS
 from netlift.privacy.pseudonyms import pseudonym, pseudonyms_of, stand_in
 
-Reason = Literal["erased", "expired"]
-"""What has expired leaves the restricted zone only."""
 UNFINISHED = "restricted/unfinished/erasure"
-"""Exists from when the list grows until all that it names has been removed."""
+"""Exists from when the list grows until all that it names has been removed. If nothing but the expiry of some
+days is under way, it names those days, and otherwise it is empty."""
 ASSIGNMENT_REACH = timedelta(days=1)
 """An assignment and a session that are further apart than this only share an id."""
 
@@ -40,43 +38,12 @@ class Erasures:
     """
 
     def __init__(self, lake: Lake) -> None:
-        self._lake = lake
-        self._added: list[dict[str, Any]] = []
+        self._lake, self._marks = lake, Marks(lake)
         self._names_more = False
         self._parsed: dict[str, Namesakes] = {}
 
     def __bool__(self) -> bool:
-        return bool(self._reasons)
-
-    @cached_property
-    def _stored(self) -> pa.Table:
-        return self._lake.read(ERASURES).sort_by([("reason", "descending")])  # erased comes last, and wins
-
-    @cached_property
-    def _reasons(self) -> dict[str, Reason]:
-        return dict(self._rows("reason"))
-
-    @cached_property
-    def _ends(self) -> dict[str, datetime]:
-        """By a session's mark, its last known moment."""
-        return dict(self._rows("ended_at"))
-
-    @cached_property
-    def _closed(self) -> set[str]:
-        """The sessions that are known from an assignment alone, and take in nothing that starts after their end."""
-        return {mark for mark, _ in self._rows("is_closed")}
-
-    @cached_property
-    def _witnesses(self) -> dict[str, list[tuple[str, str]]]:
-        """By a name's mark, the witnesses' sessions and texts. A session that has no reason is kept."""
-        found = defaultdict(list)
-        for mark, witness, session in self._rows("witness", "session"):
-            found[mark].append((session, witness))
-        return found
-
-    @cached_property
-    def _kept_assignments(self) -> set[str]:
-        return {mark for mark, _ in self._rows("is_kept")}
+        return bool(self._marks.strongest)
 
     @cached_property
     def _expired_days(self) -> set[date]:
@@ -88,12 +55,12 @@ class Erasures:
 
     @property
     def has_erased(self) -> bool:
-        return "erased" in self._reasons.values()
+        return self._marks.strongest == "erased"
 
     @property
     def has_grown(self) -> bool:
         """Since it was read or saved."""
-        return bool(self._added)
+        return bool(self._marks.added)
 
     def pseudonym(self, user_id: str | None) -> str | None:
         """An address that was erased under its own letter case is erased in every other from here on."""
@@ -109,7 +76,7 @@ class Erasures:
         return replace(record_of(row), names=names_of(row), person=self.pseudonym(row["user_id"]))
 
     def has_user(self, pseudonym: str | None) -> bool:
-        return bool(pseudonym) and self._mark("user", pseudonym) in self._reasons
+        return bool(pseudonym and self._marks.reason(self._mark("user", pseudonym)))
 
     def is_erased_user(self, user_id: str) -> bool:
         return any(map(self.has_user, pseudonyms_of(user_id, self.key)))
@@ -119,7 +86,7 @@ class Erasures:
 
     def reason_for(self, session_id: str) -> Reason | None:
         """By the session's own id, as the index or the published tables have it."""
-        return self._reasons.get(self._session(session_id))
+        return self._marks.reason(self._session(session_id))
 
     def add_session(
         self, reason: Reason, session_id: str, records: Iterable[Record] = (), ended_at: datetime | None = None
@@ -135,16 +102,16 @@ class Erasures:
 
     def keep(self, record: Record) -> None:
         """Tell a record that stays from a namesake that is gone, if it has one."""
-        if self._reasons and self._namesakes(record):
+        if self and self._namesakes(record):
             self._witness(self._mark("kept", repr(self._masked(record))), record)
 
     def was_erased_in_format_1(self, session_id: str) -> bool:
-        return self._reasons.get(self._mark("session", session_id)) == "erased"
+        return self._marks.reason(self._mark("session", session_id)) == "erased"
 
     def reason_of_name(self, name: str) -> Reason | None:
         """Why some session that was logged under this id or link is gone."""
         mark = self._mark("session", name)
-        return _strongest(map(self._reasons.get, [mark, *self._under(mark).sessions]))
+        return _strongest(map(self._marks.reason, [mark, *self._under(mark).sessions]))
 
     def has_used(self, session_id: str) -> bool:
         """Whether a session that is gone had this id. No other gets it, so published rows never change owner."""
@@ -173,14 +140,14 @@ class Erasures:
         """For a record of an expired session, the moment after which it holds nothing that was published."""
         masked, namesakes = self._masked(record), self._namesakes(record)
         fits = (session for session in namesakes if not any(are_different(masked, one) for one in namesakes[session]))
-        return max(filter(None, map(self._ends.get, fits)), default=None)
+        return max(filter(None, map(self._end_of, fits)), default=None)
 
     def claim_assignment(self, row: Row) -> Reason | None:
         """An expired session's assignment expires by its own day."""
         record, mark = replace(assignment_record(row), person=self.pseudonym(row.get("user_id"))), self._assignment(row)
         at, is_theirs = _assigned_at(row), self.has_user(record.person)
-        if mark in self._reasons or (mark in self._kept_assignments and not is_theirs):
-            return "erased" if is_theirs else self._reasons.get(mark)
+        if self._marks.reason(mark) or (self._has(mark, "is_kept") and not is_theirs):
+            return "erased" if is_theirs else self._marks.reason(mark)
         if is_theirs:
             if record.names:  # its log may come later, and name no user
                 self._names_more |= self._add("erased", session := self._mark("assigned", mark))
@@ -188,9 +155,9 @@ class Erasures:
                 self._witness(session, record)
             return "erased"
         namesakes = self._namesakes(record)
-        near = [one for one in namesakes if not (at and one in self._ends and at > self._ends[one] + ASSIGNMENT_REACH)]
+        near = [one for one in namesakes if not (at and (end := self._end_of(one)) and at > end + ASSIGNMENT_REACH)]
         fits = best_fits(self._masked(record), [namesakes[session] for session in near])
-        reasons = {self._reasons.get(near[place]) for place in fits} or {self._unwitnessed(record)}
+        reasons = {self._marks.reason(near[place]) for place in fits} or {self._unwitnessed(record)}
         return "erased" if reasons == {"erased"} else None
 
     def add_assignment(self, reason: Reason, row: Row) -> None:
@@ -199,13 +166,12 @@ class Erasures:
     def keep_assignment(self, row: Row) -> None:
         """For one that belongs to a session that stays, though its id may be an erased session's too."""
         has_namesake = self._under(self._mark("session", row["session_id"]))
-        if has_namesake and (mark := self._assignment(row)) not in self._kept_assignments:
-            self._kept_assignments.add(mark)
-            self._added.append({"mark": mark, "is_kept": True})
+        if has_namesake and not self._has(mark := self._assignment(row), "is_kept"):
+            self._marks.add(mark, is_kept=True)
 
     def has_file(self, path: str, stamp: str) -> bool:
         """Whether the file, as it is now, is known to hold nothing that may be stored."""
-        return bool(self) and self._mark("file", f"{stamp} {path}") in self._reasons
+        return bool(self and self._marks.reason(self._mark("file", f"{stamp} {path}")))
 
     def add_file(self, path: str, stamp: str) -> None:
         self._add("expired", self._mark("file", f"{stamp} {path}"))
@@ -213,9 +179,8 @@ class Erasures:
     def save(self) -> None:
         if self._names_more:
             self._lake.put(UNFINISHED, b"")
-        if self._added:
-            self._lake.append(ERASURES, pa.Table.from_pylist(self._added, ERASURES.schema))
-        self._added, self._names_more = [], False
+        self._marks.save()
+        self._names_more = False
 
     def _verdict(self, records: Sequence[Record]) -> tuple[Reason | None, str | None, str | None]:
         """The reason, and where witnesses gave it, their session's mark and its person."""
@@ -231,15 +196,15 @@ class Erasures:
             fits = copies or [
                 fits[place] for place in best_fits(replace(masked, outcome=None), [namesakes[one] for one in fits])
             ]
-        if reason := _strongest(map(self._reasons.get, fits)):
-            session = next(session for session in fits if self._reasons.get(session) == reason)
+        if reason := _strongest(map(self._marks.reason, fits)):
+            session = next(session for session in fits if self._marks.reason(session) == reason)
             person = next((one.person for one in namesakes[session] if one.person), None)
             return reason, session, person
         return _strongest(map(self._unwitnessed, records)), None, None
 
     def _unwitnessed(self, record: Record) -> Reason | None:
         """Lakes of format 1 list names alone."""
-        reason = _strongest(self._reasons.get(self._mark("session", name)) for name in record.names)
+        reason = _strongest(self._marks.reason(self._mark("session", name)) for name in record.names)
         is_of_a_kept_day = record.kind != "part" and record.start and record.start.date() not in self._expired_days
         return None if reason == "expired" and is_of_a_kept_day else reason
 
@@ -248,14 +213,15 @@ class Erasures:
         listed = [*filter(None, (self._under(self._mark("session", name)) for name in record.names))]
         masked, found = self._masked(record) if listed else record, defaultdict[str, list[Record]](list)
         for session, witnesses in (near for namesakes in listed for near in namesakes.near(masked)):
-            can_end = session in self._closed or self._reasons.get(session) == "expired"
-            if not (can_end and record.start and session in self._ends and record.start > self._ends[session]):
+            can_end = self._has(session, "is_closed") or self._marks.reason(session) == "expired"
+            if not (can_end and record.start and (end := self._end_of(session)) and record.start > end):
                 found[session] += witnesses
         return found
 
     def _under(self, mark: str) -> Namesakes:
-        if mark not in self._parsed and mark in self._witnesses:
-            self._parsed[mark] = Namesakes(self._witnesses[mark])
+        """The witnesses under a name's mark. A session that has no reason is kept."""
+        if mark not in self._parsed and (rows := [row for row in self._marks.details(mark) if row.get("witness")]):
+            self._parsed[mark] = Namesakes(sorted((row["session"], row["witness"]) for row in rows))
         return self._parsed.get(mark) or Namesakes(())
 
     def _witness(self, session: str, record: Record, masked_person: str | None = None) -> bool:
@@ -266,7 +232,7 @@ class Erasures:
             namesakes = self._parsed[mark] = self._under(mark)
             has_new_name |= session not in namesakes.sessions
             if namesakes.add(session, witness):
-                self._added.append({"mark": mark, "session": session, "witness": as_text(witness)})
+                self._marks.add(mark, session=session, witness=as_text(witness))
         return has_new_name
 
     def _masked(self, record: Record) -> Record:
@@ -290,21 +256,21 @@ class Erasures:
         )
 
     def _add(self, reason: Reason, mark: str) -> bool:
-        if is_new := self._reasons.get(mark) not in (reason, "erased"):
-            self._reasons[mark] = reason
-            self._added.append({"mark": mark, "reason": reason})
+        if is_new := self._marks.reason(mark) not in (reason, "erased"):
+            self._marks.add(mark, reason=reason)
         return is_new
 
     def _end(self, session: str, ended_at: datetime | None, *, is_closed: bool = False) -> None:
-        if ended_at and session not in self._ends:
-            self._ends[session] = ended_at
-            self._closed.update([session] if is_closed else [])
-            self._added.append({"mark": session, "ended_at": ended_at, "is_closed": is_closed or None})
+        """A closed session is known from an assignment alone, and takes in nothing that starts after its end."""
+        if ended_at and not self._end_of(session):
+            self._marks.add(session, ended_at=ended_at, is_closed=is_closed or None)
 
-    def _rows(self, column: str, *others: str) -> Iterable[tuple[Any, ...]]:
-        """The mark and these columns, of the stored rows that have the first."""
-        rows = self._stored.filter(pc.field(column).is_valid())
-        return zip(*(rows[name].to_pylist() for name in ("mark", column, *others)), strict=True)
+    def _end_of(self, session: str) -> datetime | None:
+        """Its last known moment."""
+        return next(filter(None, (row.get("ended_at") for row in self._marks.details(session))), None)
+
+    def _has(self, mark: str, flag: str) -> bool:
+        return any(row.get(flag) for row in self._marks.details(mark))
 
     def _session(self, session_id: str) -> str:
         return self._mark("published", stand_in(session_id, self.key))
@@ -316,12 +282,22 @@ class Erasures:
 
     def _mark(self, kind: str, name: str | None) -> str:
         text = f"{kind} {name}".encode(errors="replace")
-        return hashlib.blake2b(text, key=self.key, digest_size=12).hexdigest()
+        return hashlib.blake2b(text, key=self.key, digest_size=MARK_BYTES).hexdigest()
 
 
 def expired_days(lake: Lake) -> set[date]:
     """The days whose raw data is gone, so that their published facts must stay as they are."""
     return {*lake.read(EXPIRED_DAYS)["day"].to_pylist()}
+
+
+def expiring_days(lake: Lake) -> set[date]:
+    """Those that `UNFINISHED` names."""
+    return {*map(date.fromisoformat, lake.get(UNFINISHED).decode().split())}
+
+
+def may_reach_any_row(lake: Lake) -> bool:
+    """Whether the list has gained names, and it is not known whose."""
+    return lake.exists(UNFINISHED) and not expiring_days(lake)
 
 
 def _assigned_at(row: Row) -> datetime | None:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 import pyarrow.dataset as ds
 
 from netlift.ingest.cut_traces import with_traces_joined
-from netlift.ingest.erasures import UNFINISHED, Erasures, expired_days
+from netlift.ingest.erasures import Erasures, expired_days, may_reach_any_row
 from netlift.ingest.index import describe
 from netlift.ingest.layouts import INDEX, LOG
 from netlift.ingest.ledger import Entry, Ledger, contents_of, is_unread
@@ -53,11 +53,7 @@ def read_logs(run: Run) -> None:
         run.receipt.warnings += [f"{warning} ({count:,} found)" for warning, count in warnings.items()]
         describe(index, read, run.receipt)
         if expired := expired_days(lake):
-            late = lake.scan(SESSION_INDEX).to_table(["session_id"], pc.field("day").isin([*expired]))["session_id"]
-            is_gone = ~pc.field("session_id").isin(late.drop_null().unique())
-            run.receipt.sessions_in_lake += (
-                lake.scan(SESSIONS, days=expired).count_rows(is_gone) if lake.has(SESSIONS) else 0
-            )
+            run.receipt.sessions_in_lake += _expired_sessions(lake, index, expired)
 
 
 def read_assignment_logs(run: Run) -> None:
@@ -96,16 +92,30 @@ def drop_unlanded(lake: Lake) -> None:
     log, index = Parts(lake, LOG), Parts(lake, INDEX)
     if log.take(~is_landed).num_rows:
         log.replace_taken(ASSIGNMENT_LOG.schema.empty_table())
-    # Every row is linked again, since any may have a name that the erasure list has gained.
-    rows = index.take_all()
+    if may_reach_any_row(lake):
+        index.take_all()
+    gone = index.take(~is_landed)
+    Related(index).take(gone, gone["path"])
+    rows = index.taken
     if not (linked := linked_index(rows.filter(is_landed), Erasures(lake))).equals(rows):
         index.replace_taken(linked)
     _drop_unindexed_events(lake, index, None)
 
 
+def _expired_sessions(lake: Lake, index: Parts, days: set[date]) -> int:
+    """How many are published on these days, and are in the index no longer."""
+    is_late = pc.field("day").isin(pa.array(days, DAY))
+    late = lake.scan_files(SESSION_INDEX, index.having("days", is_late)).to_table(["session_id", "day"], is_late)
+    if not (late.num_rows and lake.has(SESSIONS)):
+        return lake.count(SESSIONS, days=days)
+    is_indexed = pc.field("session_id").isin(late["session_id"].drop_null().unique())
+    both = lake.scan(SESSIONS, days=late["day"].unique().to_pylist()).count_rows(is_indexed)
+    return lake.count(SESSIONS, days=days) - both
+
+
 def _link(run: Run, index: Parts, new: pa.Table, read: Mapping[str, str]) -> set[date]:
     """Puts the rows of the files that were read in the index. Returns the days of the events that they replace."""
-    if run.lake.exists(UNFINISHED):  # any row may have a name that the erasure list has gained
+    if may_reach_any_row(run.lake):
         index.take_all()
     related = Related(index)
     related.take(new, pa.array(read.values(), TEXT))

@@ -103,7 +103,7 @@ class Parts:
     def replace_taken(self, rows: pa.Table) -> None:
         """In one commit. They are then the taken rows."""
         lake, layout = self._lake, self._layout
-        small = [name for name, file in self._files.items() if 2 * file.rows < PART_ROWS]
+        small = [name for name, file in self._files.items() if not is_full(file)]
         merged = small if len(small) > MOST_SMALL_PARTS else []
         rests = [merged, *([name] for name in self._places if name not in merged)]
         kept = [file for names in rests for file in self._write(self._untaken(names))]
@@ -114,10 +114,6 @@ class Parts:
         self._places, self.taken = {file.name: np.arange(file.rows) for file in written}, rows
         for name in ("_summaries", "_stored_summaries"):
             vars(self).pop(name, None)
-
-    def replace_all(self, rows: pa.Table) -> None:
-        self._places = {name: np.arange(file.rows) for name, file in self._files.items()}
-        self.replace_taken(rows)
 
     def renew(self) -> None:
         """Write again, in this layout, a table that an earlier release wrote."""
@@ -168,6 +164,11 @@ class Parts:
     def _summaries(self) -> dict[str, Summary]:
         stored = self._stored_summaries
         return {name: stored.get(name) or self._layout.summarise(self._part(name)) for name in self._files}
+
+
+def is_full(file: DataFile) -> bool:
+    """The others are merged once there are several."""
+    return 2 * file.rows >= PART_ROWS
 
 
 def flags(condition: pc.Expression, part: ds.Dataset) -> pa.ChunkedArray:

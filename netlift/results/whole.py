@@ -9,13 +9,13 @@ import pyarrow as pa
 
 from netlift.common.values import digest
 from netlift.lake.tables import DAILY_ESTIMATES
-from netlift.results.blocks import MOST_UNSUMMED_ROWS, Block, Frame
+from netlift.results.blocks import Block, Frame
 from netlift.results.carried import joined
 from netlift.results.rows import Rows, settled
 from netlift.results.snapshot import Design, LastSessions, Sessions, Snapshot
 from netlift.results.trends import single_days
 
-OBSERVED_DAYS = 60
+OBSERVED_DAYS, OBSERVED_ROWS = 60, 50_000
 
 
 class WholeExperiment:
@@ -71,10 +71,10 @@ class RecentSessions:
 
 
 def _latest(blocks: Sequence[Block]) -> Sequence[Block]:
-    """The fewest that have so many days, and as many rows as a small lake may."""
+    """The fewest that have so many days and so many rows."""
     rows, since = 0, blocks[-1].days[-1] - timedelta(OBSERVED_DAYS)
     for first in reversed(range(1, len(blocks))):
         rows += blocks[first].rows
-        if rows >= MOST_UNSUMMED_ROWS and blocks[first - 1].days[-1] <= since:
+        if rows >= OBSERVED_ROWS and blocks[first - 1].days[-1] <= since:
             return blocks[first:]
     return blocks

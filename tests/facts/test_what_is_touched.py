@@ -1,7 +1,7 @@
 """A run looks only at what new data can touch, and finds what it would have found by looking at everything."""
 
 import os
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import date
 from pathlib import Path
 from unittest import mock
@@ -14,13 +14,14 @@ from support.logs import session, write
 
 from netlift.common.clock import today
 from netlift.common.errors import InputError
+from netlift.facts.matching import Matching
 from netlift.facts.plan import Plan
 from netlift.facts.scope import Scope
 from netlift.ingest import reading
 from netlift.ingest.related import Related
 from netlift.lake.delta import Lake
 from netlift.lake.layout import MATCHED_DAYS, PSEUDONYM_KEY
-from netlift.lake.tables import EVENTS, SESSION_INDEX
+from netlift.lake.tables import ASSIGNMENT_LOG, ERASURES, EVENTS, EXPIRED_ASSIGNMENTS, LEDGER, SESSION_INDEX
 
 SEEDS = range(*map(int, os.environ.get("TEST_SEEDS", "1 2").split()))
 
@@ -140,6 +141,49 @@ def test_any_history_with_expired_days_is_matched_as_a_full_recomputation_would(
         arrivals.step()
 
 
+def expiring_everywhere():
+    def add(scope, days):
+        scope.is_whole = True
+
+    whole = mock.patch.object(Scope, "add", add), mock.patch("netlift.erase.removal.expiring_days", return_value=set())
+    stack = ExitStack()
+    for patch in (*whole, linking_everything(), mock.patch.object(reading, "may_reach_any_row", return_value=True)):
+        stack.enter_context(patch)
+    return stack
+
+
+def what_expiry_leaves(lake):
+    marks = lake.read(ERASURES)
+    return {
+        "index": rows_of(lake.read(SESSION_INDEX), "read_id", "read_as"),
+        "files": sorted((row["path"], row["version"]) for row in lake.read(LEDGER).to_pylist()),
+        "events": lake.count(EVENTS),
+        "list": {*rows_of(marks)},
+    } | {table.name: rows_of(lake.read(table)) for table in (ASSIGNMENT_LOG, EXPIRED_ASSIGNMENTS)}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", SEEDS)
+def test_days_that_expire_one_by_one_leave_what_a_survey_of_the_whole_lake_would(seed):
+    arrivals, pipeline, twin = Arrivals(".", seed), Pipeline(Path("home"), None), Pipeline(Path("twin"), None)
+    for one in (pipeline, twin):
+        one.lake.put(PSEUDONYM_KEY, b"one key for both")
+    arrivals.begin()
+    for day in DAYS[1:6]:
+        for _ in range(3):
+            arrivals.step()
+        for one in (pipeline, twin):
+            one.ingest(arrivals.logs, assignments=[str(arrivals.assignments)])
+        Plan(pipeline.lake, pipeline.settings, "1")
+        expire_before(pipeline, day)
+        with expiring_everywhere():
+            expire_before(twin, day)
+        found, expected = what_expiry_leaves(pipeline.lake), what_expiry_leaves(twin.lake)
+        for name in found:
+            assert found[name] == expected[name], name
+        assert_matched_as_from_scratch(pipeline, arrivals.chance.sample(DAYS, 2))
+
+
 def draw(day, session_id, user_id, arm="a", probability=0.5):
     return {"session_id": session_id, "user_id": user_id, "model_id": arm, "probability": probability} | {
         "assigned_at": f"2026-03-0{day}T08:00Z"
@@ -183,6 +227,25 @@ def test_a_new_day_takes_only_the_expired_assignments_that_can_reach_it():
     assert [[rows.count_rows() for rows in call.args[0].rows()] for call in scopes.call_args_list] == [[1, 0, 1]]
     sessions = land(pipeline, "late", [(5, "late", "u3")]).rows_of([date(2026, 3, 5)])["sessions"]
     assert sessions["assigned_model"].to_pylist() == ["a"]
+
+
+def test_a_day_that_expires_links_and_matches_no_other_days_rows():
+    pipeline = Pipeline(Path("home"), None)
+    for day in (1, 2, 3):
+        own = [(day, f"{day}-{n}", f"u{n}") for n in range(4)]
+        land(pipeline, f"day-{day}", own, [draw(*one, "ab"[place % 2]) for place, one in enumerate(own)])
+    expire_before(pipeline, date(2026, 3, 2))
+    with (
+        mock.patch.object(reading, "linked_index", wraps=reading.linked_index) as linking,
+        mock.patch("netlift.facts.matched_days.Matching", wraps=Matching) as matching,
+        mock.patch("netlift.erase.reach.Matching", matching),
+        mock.patch("netlift.erase.survey.Matching", None),
+    ):
+        expire_before(pipeline, date(2026, 3, 3))
+        Plan(pipeline.lake, pipeline.settings, "1")
+    assert [call.args[0].num_rows for call in linking.call_args_list] == [0]
+    assert [sum(rows.count_rows() for rows in call.args[2]) for call in matching.call_args_list] == [4, 8, 12, 4]
+    assert sorted(pipeline.lake.read(SESSION_INDEX)["session_id"].to_pylist()) == [f"3-{n}" for n in range(4)]
 
 
 @pytest.mark.parametrize("has_expired", [False, True])

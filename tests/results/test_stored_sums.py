@@ -7,6 +7,7 @@ from datetime import timedelta
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 from support.traffic import DESIGNS, START, publish, traffic
@@ -16,7 +17,7 @@ from netlift.facts.day_counts import day_counts
 from netlift.lake import sums
 from netlift.lake.delta import Lake
 from netlift.lake.tables import EXPERIMENT_FRAME
-from netlift.results import blocks
+from netlift.results import blocks, whole
 from netlift.results.blocks import Frame, drop_stale_sums
 from netlift.results.fitting import Results
 from netlift.results.frame import publish_frame, read_frame, remove_from_frame
@@ -98,12 +99,12 @@ def afresh(lake, folder):
 def test_sums_give_the_estimates_of_the_sessions_themselves(lake, design):
     publish(lake, *traffic(0, design, SIZE, DAYS, USERS))
     publish_frame(lake)
-    summed, whole = (found(lake, lake.settings, DAYS - 0.4, frame) for frame in (None, read_frame(lake)))
+    summed, unsummed = (found(lake, lake.settings, DAYS - 0.4, frame) for frame in (None, read_frame(lake)))
     assert (summed[0, "status"], summed[0, "unit"]) == (
         "causal",
         {"session": "session", "user_day": "user and day"}.get(design, "user"),
     )
-    apart = differences(summed, whole)
+    apart = differences(summed, unsummed)
     # Only the sandwich cannot be summed exactly.
     assert {key[-1].removeprefix("relative_") for key in apart} <= {"se", "ci_low", "ci_high", "shrunk_nir"}
     assert [a / b for key, (a, b) in apart.items() if key[-1] == "se" and abs(a / b - 1) > 0.03] == []
@@ -190,6 +191,28 @@ def test_a_new_day_or_a_late_outcome_reads_only_its_own_block(lake, monkeypatch)
     assert blocks_read(outcomes[1:], [last]) == {2}
     assert blocks_read(outcomes, []) == {0}
     assert blocks_read(outcomes, []) == set()
+
+
+def test_a_long_history_with_no_assignments_is_estimated_from_its_latest_blocks(lake, monkeypatch):
+    sessions, assignments, outcomes = traffic(3, "session", 2 * SIZE, DAYS, USERS)
+    sessions["assignment_ids"] = pd.array([None] * len(sessions), pd.ArrowDtype(pa.list_(pa.string())))
+    publish(lake, sessions, assignments[:0], outcomes)
+    publish_frame(lake)
+    monkeypatch.setattr(whole, "OBSERVED_DAYS", 3)
+    monkeypatch.setattr(whole, "OBSERVED_ROWS", 0)
+    now, real = (START + timedelta(DAYS + 30)).to_pydatetime(), read_outcomes(lake, lake.settings)
+
+    def observed(frame):
+        experiment = Experiments(frame, lake.settings, real)[None]
+        return Results(experiment, []).at(now), experiment.single_days(now)
+
+    (result, days), rows = observed(Frame(lake)), read_frame(lake)
+    assert f"The result speaks for the sessions since {day(6)}" in " ".join(note.text for note in result.notes)
+    assert result.status == "observational"
+    assert result.models == observed(rows[rows["day"].dt.date >= day(6)].reset_index(drop=True))[0].models
+    assert sorted({*days["day"]}) == [*map(day, range(DAYS))]
+    monkeypatch.setattr(Frame, "rows", None)  # every block's single days are stored
+    assert observed(Frame(lake))[1].equals(days)
 
 
 def test_a_session_on_two_days_far_apart_fails_the_integrity_check(lake):

@@ -1,0 +1,72 @@
+"""Outcomes that were matched bit by bit are those that matching everything at once would give."""
+
+import os
+from datetime import date
+from random import Random
+from unittest import mock
+
+import pytest
+from support.logs import session, write, write_csv
+
+from netlift.facts.outcome_ids import OutcomeIds
+from netlift.facts.outcomes import forget_what_was_matched
+from netlift.lake.tables import OUTCOMES
+
+pytestmark = pytest.mark.only_counts
+SEEDS = range(*map(int, os.environ.get("TEST_SEEDS", "1 2").split()))
+IDS = ["ab", "AB", "Ab", "c", "d", "e", "f"]
+
+
+def on(day, name, user=None):
+    return session(name, f"Task of {user}", "Ok", at=f"2026-03-0{day}T09:00Z", user_id=user)
+
+
+def values(pipeline):
+    return pipeline.sql("select session_id, name, value, day from fct_outcomes order by all")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", SEEDS)
+def test_any_history_gives_the_outcomes_of_a_full_matching(pipeline, seed):
+    chance, logs, filed = Random(seed), {}, {}
+    pipeline.run(write("logs/base.jsonl", [on(day, f"base-{day}") for day in range(1, 7)]))
+    ids = [*IDS, *(["who@acme-corp.com"] if seed % 3 == 0 else [])]
+    for _ in range(9):
+        if chance.random() < 0.6:
+            new = on(chance.randint(1, 6), chance.choice(ids), chance.choice(["ann", "bob", "cy"]))
+            logs.setdefault(path := f"logs/{chance.choice('xy')}.jsonl", []).append(new)
+            write(path, logs[path])
+        if chance.random() < 0.7 or not filed:
+            rows = filed.setdefault(path := f"outcomes/{chance.choice('xy')}.jsonl", [])
+            rows += [{"session_id": chance.choice([*ids, "base-2"]), "csat": chance.randint(1, 5)} for _ in "12"]
+            write(path, rows)
+        pipeline.run("logs", outcome_files=["outcomes"])
+        if logs and chance.random() < 0.2:
+            pipeline.erase(user=chance.choice(chance.choice([*logs.values()]))["user_id"])
+            pipeline.build()
+        found = pipeline.update_outcomes(), values(pipeline)
+        forget_what_was_matched(pipeline.lake)
+        assert found == (pipeline.update_outcomes(), values(pipeline))
+
+
+def test_a_late_value_or_a_namesake_matches_only_the_days_that_have_its_id(pipeline):
+    def matched(logs=(), rows=()):
+        files = [write_csv(f"{len(os.listdir())}.csv", rows)] if rows else []
+        with mock.patch.object(OutcomeIds, "match", autospec=True, side_effect=OutcomeIds.match) as match:
+            pipeline.run(*([write(f"{len(os.listdir())}.jsonl", logs)] if logs else []), outcome_files=files)
+        return sorted(day.day for call in match.call_args_list for day in call.args[1])
+
+    first = [{"session_id": name, "csat": 1} for name in ("a", "b", "later")]
+    assert matched([on(1, "a", "ann"), on(2, "b"), on(3, "c")], first) == [1, 2, 3]
+    files = {*pipeline.lake.data_files(OUTCOMES)}
+    assert (matched(), pipeline.update_outcomes()) == ([], 1)
+    assert matched(rows=[{"session_id": "C", "csat": 3}]) == [3]
+    assert (matched([on(4, "later")]), pipeline.update_outcomes()) == ([4], 0)
+    assert files < {*pipeline.lake.data_files(OUTCOMES)}
+    assert (matched([on(5, "a", "bob")]), pipeline.update_outcomes()) == ([1, 5], 1)
+    assert values(pipeline) == [
+        (name, "csat", value, date(2026, 3, day)) for name, value, day in [("b", 1, 2), ("c", 3, 3), ("later", 1, 4)]
+    ]
+    pipeline.erase(user="bob")
+    pipeline.build()
+    assert pipeline.update_outcomes() == 0
