@@ -67,6 +67,7 @@ class OutcomeIds:
     def __init__(self, run: Run) -> None:
         self._run, self._log = run, Parts(run.lake, OUTCOME_PARTS)
         self._index, self._sessions = Parts(run.lake, INDEX), Days(run.lake, SESSIONS)
+        self._searched: tuple[set[date], pa.Table, pa.Table] | None = None
 
     def landings(self) -> set[int]:
         """The times at which the files' values were recorded. Each reading of a file has its own."""
@@ -84,7 +85,7 @@ class OutcomeIds:
         is_new = pc.field("recorded_at").cast(pa.int64()).isin(times)
         among = self._log.having("landings", pc.field("landing").isin(times))
         new = self._log.each(partial(_logged_keys, is_new), among)
-        keys = pa.chunked_array([*new, keys_of(self._logged(self._aliases(days))["session_id"])], TEXT).unique()
+        keys = pa.chunked_array([*new, keys_of(self._rows_of(days)[1]["session_id"])], TEXT).unique()
         if not len(keys):
             return set()
         if any(map(is_stand_in, keys.filter(pc.starts_with(keys, "id_")).to_pylist())):  # it cannot be traced back
@@ -95,8 +96,7 @@ class OutcomeIds:
 
     def match(self, days: Collection[date]) -> Matches:
         """The days must include all that they reach."""
-        aliases = self._aliases(days)
-        logged = self._logged(aliases)
+        aliases, logged = self._rows_of(days)
         owners = aliases["session_id"].combine_chunks().dictionary_encode()  # numbers are far cheaper to group
         with scratch() as connection:
             numbered = {"id": aliases["id"], "owner": owners.indices, "day": aliases["day"]}
@@ -146,10 +146,13 @@ class OutcomeIds:
         ]
         return pa.concat_tables([logged, *(pa.table(columns, _ALIASES) for columns in others)])
 
-    def _logged(self, aliases: pa.Table) -> pa.Table:
-        """The rows that have the key of one of these, in their files' order."""
-        among = None if aliases.num_rows else ()
-        return Parts(self._run.lake, OUTCOME_PARTS).take(partial(_has_key, keys_of(aliases["id"]).unique()), among)
+    def _rows_of(self, days: Collection[date]) -> tuple[pa.Table, pa.Table]:
+        """Their aliases, and in their files' order the logged rows that have the key of one."""
+        if self._searched is None or self._searched[0] != {*days}:
+            aliases, log = self._aliases(days), Parts(self._run.lake, OUTCOME_PARTS)
+            has_key = partial(_has_key, keys_of(aliases["id"]).unique())
+            self._searched = {*days}, aliases, log.take(has_key, None if aliases.num_rows else ())
+        return self._searched[1:]
 
 
 def keys_of(ids: pa.Array | pa.ChunkedArray) -> pa.Array:

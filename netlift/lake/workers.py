@@ -5,7 +5,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 from typing import TypeVar
@@ -21,6 +21,7 @@ MOST_WORKERS = 8
 TASKS_PER_WORKER = 2
 """A process takes a second to start, so a few tasks are done in this one."""
 MANY_TASKS = MANY_FILES = 16
+FEW_FILES = 4
 WORKER_KILLED = "A worker was killed, perhaps for lack of memory. Nothing is lost: run again."
 
 
@@ -45,7 +46,15 @@ def scan_each(work: Callable[[Task], Result], settings: Settings, files: Sequenc
     """As `spread`, for work that takes milliseconds a file. No process is worth starting, nor a job for a few."""
     if settings.engine == "spark" and len(files) >= MANY_FILES:
         return _on_spark(lambda _, file: work(file), settings, files)
-    return map(work, files)
+    return map(work, files) if len(files) < FEW_FILES else in_threads(work, files)
+
+
+def in_threads(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
+    """For work that Arrow or DuckDB does. It goes in waves, so that few results wait in memory."""
+    count = min(os.cpu_count() or 1, MOST_WORKERS)
+    with ThreadPoolExecutor(count) as pool:
+        for first in range(0, len(tasks), 4 * count):
+            yield from pool.map(work, tasks[first : first + 4 * count])
 
 
 def _on_spark(work: Callable[[Settings, Task], Result], settings: Settings, tasks: Sequence[Task]) -> Iterator[Result]:

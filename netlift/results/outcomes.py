@@ -15,7 +15,7 @@ from netlift.facts.outcomes import publish_outcomes
 from netlift.lake.days import Days
 from netlift.lake.delta import Lake
 from netlift.lake.run import Run
-from netlift.lake.tables import OUTCOME_FILES, OUTCOME_SCALES, SESSIONS
+from netlift.lake.tables import OUTCOME_FILES, OUTCOME_SCALES, SESSIONS, TEXT
 from netlift.measures.formats import listed
 from netlift.measures.metrics import SUCCESS, Metric
 from netlift.measures.outcomes import FROM_GIT, is_share, outcome_metric, scale_of
@@ -45,10 +45,12 @@ class Outcome:
 
     def of(self, sessions: pd.DataFrame) -> pd.Series:
         """By `session_id` and `day`. NaN where there is no value, or a cell that could not be read."""
-        ids, default = sessions["session_id"], self.rule.default
+        ids, default = pa.array(sessions["session_id"], TEXT), self.rule.default
         recorded = self.recorded.of(ids, pd.DatetimeIndex(sessions["day"].unique()).date)
-        values = ids.map(recorded).astype(float)
-        return values if default is None else values.where(ids.isin(recorded.index), default)
+        # The last value is for the sessions that have no row.
+        values = np.append(recorded["value"].to_numpy(), np.nan if default is None else default)
+        places = pc.index_in(ids, recorded["session_id"].combine_chunks()).fill_null(-1)
+        return pd.Series(values[np.asarray(places)], sessions.index)
 
     def last_start(self, now: datetime) -> datetime:
         """A session that started later is pending, with a value or without: early values are not typical ones."""

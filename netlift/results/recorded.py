@@ -19,7 +19,9 @@ from netlift.lake.tables import OUTCOMES, REQUESTS, SESSIONS
 from netlift.measures.metrics import SUCCESS
 from netlift.stats.study import Floats
 
-SAMPLE_VALUES = 50_000
+SAMPLE_VALUES = 20_000
+_last_samples: dict[str, tuple[str, Floats]] = {}
+"""By name, with the stamp of their days. A run asks for each several times."""
 
 _BY_DAY = """
     select
@@ -74,21 +76,21 @@ class Recorded:
     def stamp(self, days: Iterable[date]) -> str:
         return digest([self._stamps.get(day) for day in days])
 
-    def of(self, session_ids: pd.Series, days: Collection[date]) -> pd.Series:
-        """By session, for those of these days' that have a row."""
-        asked = pa.table({"session_id": pa.array(session_ids, pa.large_string())})
+    def of(self, session_ids: pa.Array, days: Collection[date]) -> pa.Table:
+        """The rows of these sessions, which are of these days."""
         with self._opened(days) as connection:
-            connection.register("asked", asked)
-            rows = connection.sql(f"from ({self.query}) where session_id in (from asked)").to_arrow_table()
-        return rows.to_pandas().drop_duplicates("session_id").set_index("session_id")["value"]
+            connection.register("asked", pa.table({"session_id": session_ids}))
+            return connection.sql(f"from ({self.query}) where session_id in (from asked)").to_arrow_table()
 
     def sample(self) -> Floats:
         """All of the values or, if they are many, those of days that are drawn at random."""
         drawn = self.days.sort_values("day", key=lambda days: days.map(digest))
         days = drawn["day"][drawn["known"].cumsum() - drawn["known"] < SAMPLE_VALUES]
-        with self._opened(days) as connection:
-            query = f"{self.query} and value is not null order by hash(session_id) limit {SAMPLE_VALUES}"
-            return np.asarray(connection.sql(query).to_arrow_table()["value"], float)
+        if _last_samples.get(self.name, [None])[0] != (stamp := self.stamp(days)):
+            with self._opened(days) as connection:
+                query = f"{self.query} and value is not null order by hash(session_id) limit {SAMPLE_VALUES}"
+                _last_samples[self.name] = stamp, np.asarray(connection.sql(query).to_arrow_table()["value"], float)
+        return _last_samples[self.name][1]
 
     @cached_property
     def _stamps(self) -> dict[date, str]:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from netlift.common.errors import InputError
 from netlift.lake.delta import Lake
-from netlift.lake.tables import SESSIONS, SIGNALS
+from netlift.lake.tables import SESSIONS, SIGNALS, TEXT
 from netlift.measures.formats import counted
 from netlift.measures.metrics import Direction
 from netlift.measures.outcomes import FROM_GIT, KEPT_SHARE, WORK_KEPT
@@ -94,15 +94,14 @@ def _signals(lake: Lake, sessions: pd.DataFrame) -> dict[str, pd.Series]:
     """A type that can go either way counts where it is the model's error, or a task that was done."""
     is_counted = ~pc.field("type").isin([name for name, kind in SIGNAL_TYPES.items() if kind.polarity is None])
     is_counted |= pc.field("polarity") == pc.if_else(pc.field("type") == "completion", "positive", "negative")
-    found = lake.scan(SIGNALS, days={*sessions["day"]}).to_table(["session_id", "type"], is_counted).to_pandas()
-    has_transcript = sessions["has_transcript"].astype(bool)
-    return {
-        name: sessions["session_id"]
-        .isin(found["session_id"][found["type"] == name])
-        .astype(float)
-        .where(has_transcript)
-        for name in SIGNAL_TYPES
-    }
+    found = lake.scan(SIGNALS, days={*sessions["day"]}).to_table(["session_id", "type"], is_counted)
+    ids, has_transcript = pa.array(sessions["session_id"], TEXT), sessions["has_transcript"].astype(bool)
+
+    def has(name: str) -> pd.Series:
+        flags = pc.is_in(ids, found.filter(pc.field("type") == name)["session_id"].combine_chunks())
+        return flags.to_pandas().astype(float).where(has_transcript)
+
+    return {name: has(name) for name in SIGNAL_TYPES}
 
 
 def _trust(found: Agreement, name: str, better: Direction | None) -> str:

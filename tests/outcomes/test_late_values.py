@@ -2,6 +2,7 @@
 
 import os
 from datetime import date
+from itertools import count
 from random import Random
 from unittest import mock
 
@@ -50,10 +51,12 @@ def test_any_history_gives_the_outcomes_of_a_full_matching(pipeline, seed):
 
 
 def test_a_late_value_or_a_namesake_matches_only_the_days_that_have_its_id(pipeline):
+    numbers = count()
+
     def matched(logs=(), rows=()):
-        files = [write_csv(f"{len(os.listdir())}.csv", rows)] if rows else []
+        files = [write_csv(f"{next(numbers)}.csv", rows)] if rows else []
         with mock.patch.object(OutcomeIds, "match", autospec=True, side_effect=OutcomeIds.match) as match:
-            pipeline.run(*([write(f"{len(os.listdir())}.jsonl", logs)] if logs else []), outcome_files=files)
+            pipeline.run(*([write(f"{next(numbers)}.jsonl", logs)] if logs else []), outcome_files=files)
         return sorted(day.day for call in match.call_args_list for day in call.args[1])
 
     first = [{"session_id": name, "csat": 1} for name in ("a", "b", "later")]
