@@ -3,6 +3,7 @@
 import dagster as dg
 
 from netlift.assets.conclusions import GROUP
+from netlift.lake.delegation import delegated
 from netlift.lake.run import Run
 from netlift.results import comparison_wording as wording
 from netlift.results.comparisons import publish_comparisons
@@ -12,6 +13,6 @@ from netlift.results.comparisons import publish_comparisons
 def comparisons(run: dg.ResourceParam[Run]) -> dg.MaterializeResult:
     """Before and after the latest change of model, of client version and of what the settings name. It is
     observational, and no decision rests on it."""
-    found = publish_comparisons(run.lake, run.settings)
+    found = delegated(lambda run: publish_comparisons(run.lake, run.settings), run)
     shown = {wording.title(observed): [wording.headline(observed), *wording.cautions(observed)] for observed in found}
     return dg.MaterializeResult(metadata={"dagster/row_count": len(found), "found": dg.MetadataValue.json(shown)})

@@ -1,14 +1,17 @@
 """From the facts to a verdict. No check blocks: a failed one must lead to a stored, withheld result."""
 
-from collections.abc import Iterator
-from datetime import UTC, datetime
+from collections.abc import Callable, Collection, Iterator
+from datetime import UTC, date, datetime
 from functools import cached_property
+from typing import TypeVar
 
 import dagster as dg
 
+from netlift.lake.delegation import delegated, delegates
 from netlift.lake.run import Run
 from netlift.measures.score import score_sql
 from netlift.results.blocks import Frame
+from netlift.results.estimates import publish_estimates
 from netlift.results.frame import length_items, publish_frame
 from netlift.results.models import publish_models
 from netlift.results.outcomes import read_outcomes
@@ -16,6 +19,7 @@ from netlift.results.study import Experiments
 from netlift.stats.length import NAME as LENGTH_GUARD
 from netlift.stats.result import Check
 
+Result = TypeVar("Result")
 GROUP = "conclude"
 CHECKS = {
     "integrity": "Each session appears once, with its arm, and values are in range.",
@@ -43,13 +47,27 @@ class CheckedFrame:
         checks = [check_length(length_items(lake), score_sql(settings.weights)), check_integrity(frame)]
         return Experiments(frame, settings, read_outcomes(lake, settings)), checks
 
-    @property
-    def experiments(self) -> Experiments:
-        return self._read[0]
+    def all_checks(self) -> list[Check]:
+        return self._where_the_rows_are(CheckedFrame._all_checks)
 
-    @property
-    def checks(self) -> list[Check]:
-        return self._read[1]
+    def estimate(self, days: Collection[date]) -> dict[date, int]:
+        """Returns the rows of `estimates` by day."""
+        return self._where_the_rows_are(lambda frame: frame._estimate(days))
+
+    def _where_the_rows_are(self, step: Callable[["CheckedFrame"], Result]) -> Result:
+        if delegates(self._run.settings):
+            return delegated(lambda run: step(CheckedFrame(run)), self._run)
+        return step(self)
+
+    def _all_checks(self) -> list[Check]:
+        from netlift.expectations.suites import check_guards
+
+        experiments, checks = self._read
+        return [*checks, *check_guards(experiments.current(datetime.now(UTC)).study.to_frame())]
+
+    def _estimate(self, days: Collection[date]) -> dict[date, int]:
+        experiments, checks = self._read
+        return publish_estimates(self._run, experiments, days, checks)
 
 
 @dg.asset(
@@ -59,13 +77,14 @@ class CheckedFrame:
 )
 def experiment_frame(run: dg.ResourceParam[Run]) -> dg.MaterializeResult:
     """Sessions joined to assignments, with the parts of each score. Great Expectations guards it."""
-    return dg.MaterializeResult(metadata={"dagster/row_count": publish_frame(run.lake)})
+    return dg.MaterializeResult(metadata={"dagster/row_count": delegated(lambda run: publish_frame(run.lake), run)})
 
 
 @dg.asset(deps=["fct_sessions"], group_name=GROUP, kinds={"duckdb", "deltalake"})
 def dim_models(run: dg.ResourceParam[Run]) -> dg.MaterializeResult:
     """Every model seen, with its aliases, release date and whether its weights are open, as the settings give them."""
-    return dg.MaterializeResult(metadata={"dagster/row_count": publish_models(run.lake, run.settings)})
+    rows = delegated(lambda run: publish_models(run.lake, run.settings), run)
+    return dg.MaterializeResult(metadata={"dagster/row_count": rows})
 
 
 @dg.multi_asset_check(
@@ -76,11 +95,8 @@ def experiment_guards(
     context: dg.AssetCheckExecutionContext, run: dg.ResourceParam[Run], frame: dg.ResourceParam[CheckedFrame]
 ) -> Iterator[dg.AssetCheckResult]:
     run.progress("Checking the experiment", 0, 0)
-    from netlift.expectations.suites import check_guards
-
-    checks = [*frame.checks, *check_guards(frame.experiments.current(datetime.now(UTC)).study.to_frame())]
     selected = {key.name for key in context.selected_asset_check_keys}
-    yield from (_as_result(check) for check in checks if check.name in selected)
+    yield from (_as_result(check) for check in frame.all_checks() if check.name in selected)
 
 
 def _as_result(check: Check) -> dg.AssetCheckResult:

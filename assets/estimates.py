@@ -14,7 +14,6 @@ from netlift.lake.delta import Lake
 from netlift.lake.run import Run
 from netlift.lake.tables import DAILY_ESTIMATES, ESTIMATES, RESULTS
 from netlift.report.plot import history_markdown
-from netlift.results.estimates import publish_estimates
 from netlift.results.stored import load_result
 from netlift.results.trends import nir_history
 
@@ -54,7 +53,7 @@ def estimate(
     """Write the three tables as of these days, and record them."""
     lake = run.lake
     daily_before = rows_by_day(lake, DAILY_ESTIMATES)
-    rows = publish_estimates(run, frame.experiments, days, frame.checks)
+    rows = frame.estimate(days)
     daily = rows_by_day(lake, DAILY_ESTIMATES)
     daily_days = {*days, *(daily - daily_before), *(daily_before - daily)}
     written = {

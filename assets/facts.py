@@ -19,8 +19,9 @@ from netlift.facts.publish import PrivateTables
 from netlift.lake.run import Run
 from netlift.lake.tables import PUBLISHED, SESSIONS
 
+NEEDED_LATER = ("netlift.expectations.suites", "matplotlib.figure")
 FEW_EVENTS = 200_000
-"""A smaller build loads Great Expectations beside dbt, which saves seconds. A larger one needs that memory."""
+"""A smaller build loads those modules beside dbt, which saves seconds. A larger one needs that memory."""
 
 
 class DbtProject(Protocol):
@@ -53,7 +54,7 @@ def fact_assets(project: DbtProject, days: dg.PartitionsDefinition) -> dg.Assets
         def run_dbt(folder: Path, tables: PrivateTables, events: int) -> str | None:
             with ThreadPoolExecutor() as meanwhile:
                 if events < FEW_EVENTS:
-                    meanwhile.submit(import_module, "netlift.expectations.suites")
+                    meanwhile.submit(lambda: [*map(import_module, NEEDED_LATER)])
                 results, failure = project.build(
                     folder, lambda *steps: run.progress("Building tables", *steps), tables=tables
                 )

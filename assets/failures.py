@@ -7,6 +7,7 @@ import dagster as dg
 from netlift.assets.conclusions import GROUP
 from netlift.diagnostics.publish import publish_failures
 from netlift.diagnostics.recent import READ_TABLES
+from netlift.lake.delegation import delegated
 from netlift.lake.run import Run
 from netlift.lake.tables import RECURRING_FAILURES, THEMES
 
@@ -31,6 +32,6 @@ DESCRIPTIONS = {
 )
 def failures(context: dg.AssetExecutionContext, run: dg.ResourceParam[Run]) -> Iterator[dg.MaterializeResult]:
     """Both tables are made from one reading of the recent sessions."""
-    for name, rows in publish_failures(run).items():
+    for name, rows in delegated(publish_failures, run).items():
         if dg.AssetKey(name) in context.selected_asset_keys:
             yield dg.MaterializeResult(asset_key=name, metadata={"dagster/row_count": rows})

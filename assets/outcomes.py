@@ -2,6 +2,7 @@
 
 import dagster as dg
 
+from netlift.lake.delegation import delegated
 from netlift.lake.run import Run
 from netlift.results.outcomes import update_outcomes
 
@@ -13,5 +14,5 @@ from netlift.results.outcomes import update_outcomes
 )
 def fct_outcomes(run: dg.ResourceParam[Run]) -> dg.MaterializeResult:
     """Each session's latest value of each outcome, from files, logs and git. It also fills fct_sessions.kept_share."""
-    rows = update_outcomes(run)
+    rows = delegated(update_outcomes, run)
     return dg.MaterializeResult(metadata={"dagster/row_count": rows, "unmatched": run.receipt.outcomes_unmatched})

@@ -13,7 +13,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
 from pathlib import Path
 
 import pyarrow as pa
@@ -25,7 +25,7 @@ from netlift.assets.conclusions import CheckedFrame
 from netlift.common.clock import today
 from netlift.diagnostics.overview import overview
 from netlift.diagnostics.publish import publish_failures
-from netlift.expectations import suites
+from netlift.expectations import suites  # noqa: F401  (so that its import is not timed)
 from netlift.lake.database import connect
 from netlift.lake.delta import Lake, Staged
 from netlift.lake.run import Run
@@ -33,7 +33,6 @@ from netlift.lake.tables import FACTS, SESSIONS
 from netlift.report.page import write_report
 from netlift.results.comparisons import publish_comparisons
 from netlift.results.decisions import publish_decisions
-from netlift.results.estimates import publish_estimates
 from netlift.results.frame import publish_frame
 from netlift.results.models import publish_models
 from netlift.results.outcomes import update_outcomes
@@ -78,9 +77,8 @@ def steps(run: Run) -> dict[str, Callable[[], object]]:
     return {
         "outcomes": lambda: update_outcomes(run),
         "frame": lambda: (publish_frame(lake), publish_models(lake, settings)),
-        "integrity": lambda: frame.checks,
-        "guards": lambda: suites.check_guards(frame.experiments.current(datetime.now(UTC)).study.to_frame()),
-        "estimates": lambda: publish_estimates(run, frame.experiments, {today()}, frame.checks),
+        "checks": frame.all_checks,
+        "estimates": lambda: frame.estimate({today()}),
         "decisions": lambda: (publish_decisions(run, {today()}), raise_alerts(run, check_degradation, check_guards)),
         "comparisons": lambda: publish_comparisons(lake, settings),
         "themes": lambda: publish_failures(run),

@@ -14,6 +14,7 @@ from netlift.common.errors import NetliftError
 from netlift.common.storage import reaching
 from netlift.facts.building import is_build_due
 from netlift.lake.run import Run
+from netlift.lake.spark.sharing import one_application
 from netlift.orchestration.event_log import OpenEventLog
 from netlift.orchestration.failed_runs import after_run
 from netlift.orchestration.ingest import ingest_definitions
@@ -81,7 +82,8 @@ def _resource(run: Run) -> dg.ResourceDefinition:
 def _execute(run: Run, definitions: dg.Definitions, job: str, tags: dict[str, str]) -> None:
     with open_instance(run.settings) as instance:
         try:
-            definitions.resolve_job_def(job).execute_in_process(_QUIET, instance=instance, tags=tags)
+            with one_application():
+                definitions.resolve_job_def(job).execute_in_process(_QUIET, instance=instance, tags=tags)
         except dg.DagsterExecutionInterruptedError:
             raise NetliftError("Stopped. Nothing is lost: run the command again to go on.") from None
         finally:

@@ -93,3 +93,9 @@ def write_day(folder: Path, day: date, sessions: int) -> None:
     }.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(text + b"\n")
+
+
+def inputs_in(folder: Path) -> list[object]:
+    """The arguments of `netlift run` for all that the folder has."""
+    flags = [(f"--{name}", folder / name) for name in ("assignments", "outcomes") if (folder / name).exists()]
+    return [folder / "logs", *itertools.chain(*flags)]

@@ -22,7 +22,7 @@ import dagster
 import numpy as np
 import psutil
 
-from benchmarks.pipeline.corpus import multiply, write_day
+from benchmarks.pipeline.corpus import inputs_in, multiply, write_day
 from benchmarks.pipeline.measure import SAMPLE_SECONDS, netlift
 from netlift.common.clock import today
 from netlift.lake.delta import Lake
@@ -66,7 +66,7 @@ def growth(scratch: Path, days: int) -> None:
     for done, count in ((0, days), (days, 10 * days)):
         for age in range(done, count):
             write_day(old, last - timedelta(age + 1), SESSIONS_A_DAY)
-        netlift(home, "run", old / "logs", "--assignments", old / "assignments")
+        netlift(home, "run", *inputs_in(old))
         found = costs(scratch / "new", shutil.copytree(home, scratch / f"with-{count}-days"))
         show(f"A new day on {count * SESSIONS_A_DAY:,} sessions", found)
         peaks.append(found[PEAK])
@@ -76,8 +76,7 @@ def growth(scratch: Path, days: int) -> None:
 def costs(folder: Path, home: Path) -> Counter[str]:
     """The driver is netlift's own process. Local Spark's Java process is its executor too, and counts as Spark."""
     found, began = Counter[str](), time.time()
-    assignments = ["--assignments", folder / "assignments"] if (folder / "assignments").exists() else []
-    command = [sys.executable, "-m", "netlift", "run", folder / "logs", *assignments]
+    command = [sys.executable, "-m", "netlift", "run", *inputs_in(folder)]
     variables = os.environ | {"NETLIFT_HOME": str(home), "NETLIFT_ENGINE": "spark"}
     samples, seconds = [], {}
     with psutil.Popen(command, env=variables, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as driver:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from datetime import date
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,6 +18,7 @@ from netlift.ingest.layouts import EXPIRED
 from netlift.ingest.ledger import Ledger, contents_of, remove_unlisted
 from netlift.ingest.outcome_log import forget_outcomes
 from netlift.ingest.reading import drop_unlanded, read_assignment_logs, read_logs
+from netlift.lake.delegation import delegated
 from netlift.lake.delta import Lake
 from netlift.lake.layout import MATCHED
 from netlift.lake.parts import Parts
@@ -50,13 +52,13 @@ def finish_erasure(run: Run) -> None:
             return
         run.progress("Erasing", 0, 0)
         if days := expiring_days(lake):
-            _remove_expired(run, days)
+            delegated(partial(_remove_expired, days), run)
         else:
             _remove_all_listed(run)
         lake.remove([STALE_COPIES, UNFINISHED])
 
 
-def _remove_expired(run: Run, days: set[date]) -> None:
+def _remove_expired(days: set[date], run: Run) -> None:
     reach, erasures = Reach(run, days), Erasures(run.lake)
     *_, sources = claim(reach.sessions, reach.draws, reach.matching.expired, erasures)
     erasures.save()

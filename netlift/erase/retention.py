@@ -1,6 +1,7 @@
 """Retention: old days leave the restricted zone, and their published facts stay for good."""
 
 from datetime import date, timedelta
+from functools import partial
 
 import pyarrow as pa
 
@@ -11,6 +12,7 @@ from netlift.facts.plan import Plan
 from netlift.ingest.erasures import UNFINISHED, Erasures, expired_days
 from netlift.ingest.ledger import Ledger
 from netlift.lake.database import scratch
+from netlift.lake.delegation import delegated
 from netlift.lake.delta import Lake
 from netlift.lake.run import Run
 from netlift.lake.tables import ASSIGNMENT_LOG, EXPIRED_ASSIGNMENTS, EXPIRED_DAYS, SESSION_INDEX, TEXT
@@ -42,13 +44,15 @@ def expire(run: Run, rules_version: str) -> int:
     limit = today() - timedelta(kept_days) if kept_days else date.min
     expire_requests(run.settings, before=limit)
     with lake.locked():
-        expired, erasures = expired_days(lake), Erasures(lake)
+        expired = expired_days(lake)
         is_alone, active_since = not lake.exists(UNFINISHED), limit if kept_days else date.max
-        due = {day for day in _days_with_raw_data(lake, active_since) if day < limit or day in expired}
+        raw = delegated(partial(_days_with_raw_data, active_since), run)
+        due = {day for day in raw if day < limit or day in expired}
         due -= Plan(lake, run.settings, rules_version).dirty_days() if due else set()
         if due:
             lake.replace(EXPIRED_DAYS, pa.table([sorted(expired | due)], EXPIRED_DAYS.schema))
-            _list_as_expired(run, due, active_since, erasures)
+            delegated(partial(_list_as_expired, due, active_since), run)
+        erasures = Erasures(lake)
         _drop_files_with_no_rows(lake, limit, erasures)
         if due and is_alone:
             lake.put(UNFINISHED, " ".join(map(str, due)).encode())
@@ -57,16 +61,16 @@ def expire(run: Run, rules_version: str) -> int:
     return len(due - expired)
 
 
-def _days_with_raw_data(lake: Lake, active_since: date) -> set[date]:
+def _days_with_raw_data(active_since: date, run: Run) -> set[date]:
     with scratch() as connection:
         for table in (SESSION_INDEX, ASSIGNMENT_LOG):
-            connection.register(table.name, lake.scan(table))
+            connection.register(table.name, run.lake.scan(table))
         return {day for (day,) in connection.sql(_RAW_DAYS, params={"active_since": active_since}).fetchall()}
 
 
-def _list_as_expired(run: Run, due: set[date], active_since: date, erasures: Erasures) -> None:
+def _list_as_expired(due: set[date], active_since: date, run: Run) -> None:
     """What later days need of the assignments is stored before the list names them."""
-    reach, schema = Reach(run, due), EXPIRED_ASSIGNMENTS.schema
+    reach, erasures, schema = Reach(run, due), Erasures(run.lake), EXPIRED_ASSIGNMENTS.schema
     sessions = [one for one in reach.sessions if one.day in due and one.ended_at.date() < active_since]
     names, db = {session.name for session in sessions}, reach.matching.db
     db.register("expiring", pa.table({"session_id": pa.array([*names], TEXT)}))
@@ -85,8 +89,8 @@ def _list_as_expired(run: Run, due: set[date], active_since: date, erasures: Era
 
 def _drop_files_with_no_rows(lake: Lake, limit: date, erasures: Erasures) -> None:
     """No day would ever take them along."""
-    tables = (lake.scan(table).to_table(["source_id"]) for table in (SESSION_INDEX, ASSIGNMENT_LOG))
-    with_rows, ledger = {source for table in tables for source in table["source_id"].unique().to_pylist()}, Ledger(lake)
+    parts = (part for table in (SESSION_INDEX, ASSIGNMENT_LOG) for part in lake.scan(table).to_batches(["source_id"]))
+    with_rows, ledger = {source for part in parts for source in part["source_id"].unique().to_pylist()}, Ledger(lake)
     old = [entry for entry in ledger.entries if entry.read_as == entry.reading and entry.modified_at.date() < limit]
     if empty := [entry for entry in old if entry.source_id not in with_rows]:
         lake.put(UNFINISHED, b"")

@@ -17,7 +17,7 @@ from netlift.lake.delta import Lake
 from netlift.lake.layout import RESTORED
 from netlift.lake.run import Run
 from netlift.lake.spark.requirements import require_spark
-from netlift.lake.spark.sharing import one_application
+from netlift.lake.spark.sharing import end_application, one_application
 from netlift.lake.tables import ASSIGNMENTS, EVENTS, FACTS, SESSIONS
 from netlift.privacy.check import Findings, search
 from netlift.privacy.names import is_redacted
@@ -64,6 +64,7 @@ def build_facts(run: Run, rules_version: str, partitions: set[date], run_dbt: Ru
     run.progress("Building tables", 0, 0)
     run.lake.create()
     with run.lake.work_folder() as folder, one_application(), ExitStack() as engine:
+        engine.callback(end_application)  # what it holds is not redacted
         tables = _private_tables(run, folder, engine)
         with run.lake.locked():
             plan = Plan(run.lake, run.settings, rules_version)
@@ -108,7 +109,8 @@ def _redacted_names(lake: Lake, days: set[date]) -> str | None:
     names = {
         name
         for table, column in ((ASSIGNMENTS, "experiment"), (ASSIGNMENTS, "model_id"), (SESSIONS, "model_id"))
-        for name in lake.scan(table, days=days).to_table([column])[column].unique().drop_null().to_pylist()
+        for batch in lake.scan(table, days=days).to_batches([column])
+        for name in batch[column].unique().drop_null().to_pylist()
         if is_redacted(name)
     }
     if not names:

@@ -87,9 +87,7 @@ class MatchedDays:
         self._matching: Matching | None = None
         self._covered: set[date] = set()
         self.expired = expired_days(lake)
-        # What came late for an expired day depends on what is published and on the erasure list, which have no stamps.
-        has_late_draws = not self.expired.isdisjoint(self._scope.log.summary("days")["day"].to_pylist())
-        self._is_kept = self._scope.index.is_summarised and self._scope.log.is_summarised and not has_late_draws
+        self._is_kept = _can_be_kept(self._scope, self.expired)
         self._stamps = _stamps(self._scope)
         self.days: Days = _stored(lake, settings) if self._is_kept else {}
         if stale := self._stale_days():
@@ -107,7 +105,7 @@ class MatchedDays:
     def _stale_days(self) -> set[date]:
         before = self.days
         every = before.keys() | self._stamps.keys()
-        changed = {day for day in every if before.get(day, _EMPTY).stamp != self._stamps.get(day, _EMPTY).stamp}
+        changed = _changed(before, self._stamps)
         if changed == every:
             return every
         if changed:
@@ -168,6 +166,13 @@ def unchanged_days(lake: Lake, settings: Settings) -> Days:
     return {day: one for day, one in _stored(lake, settings).items() if one.stamp == stamps.get(day, _EMPTY).stamp}
 
 
+def current_days(lake: Lake, settings: Settings) -> Days | None:
+    """Every day's record, unless some day has to be matched again."""
+    scope, stored = Scope(lake), _stored(lake, settings)
+    is_current = _can_be_kept(scope, expired_days(lake)) and not _changed(stored, _stamps(scope))
+    return stored if is_current else None
+
+
 def forget_ambiguous_ids(lake: Lake, settings: Settings, days: Collection[date]) -> None:
     """They are as they were logged, and so must expire with their days. Those are then matched again."""
     stored = _stored(lake, settings)
@@ -175,6 +180,16 @@ def forget_ambiguous_ids(lake: Lake, settings: Settings, days: Collection[date])
     for day in stored.keys() & days:
         stored[day].ambiguous_ids, stored[day].stamp = [], ""
     _store(lake, settings, stored)
+
+
+def _can_be_kept(scope: Scope, expired: set[date]) -> bool:
+    # What came late for an expired day depends on what is published and on the erasure list, which have no stamps.
+    has_late_draws = not expired.isdisjoint(scope.log.summary("days")["day"].to_pylist())
+    return scope.index.is_summarised and scope.log.is_summarised and not has_late_draws
+
+
+def _changed(before: Days, now: Days) -> set[date]:
+    return {day for day in before.keys() | now.keys() if before.get(day, _EMPTY).stamp != now.get(day, _EMPTY).stamp}
 
 
 def _basis(lake: Lake, settings: Settings) -> str:

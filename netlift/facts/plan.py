@@ -6,6 +6,7 @@ published with, so no mark can be lost to a crash, and a new rule or price list 
 
 from collections.abc import Collection
 from datetime import UTC, date, datetime
+from functools import cached_property
 from hashlib import md5
 from importlib.metadata import version
 from pathlib import Path
@@ -17,9 +18,12 @@ import pyarrow.parquet as pq
 from netlift.common.clock import today
 from netlift.common.values import digest
 from netlift.facts.inputs import open_events
-from netlift.facts.matched_days import Days, MatchedDays, unchanged_days
+from netlift.facts.matched_days import Days, MatchedDays, current_days, unchanged_days
 from netlift.feedback.labels import classifier_version
+from netlift.ingest.erasures import expired_days
+from netlift.lake.delegation import delegated, delegates
 from netlift.lake.delta import Lake
+from netlift.lake.run import Run
 from netlift.lake.store import PSEUDONYM_KEY
 from netlift.lake.tables import BUILT_DAYS, FACTS
 from netlift.privacy.names import with_published_ids
@@ -71,13 +75,22 @@ class Plan:
 
     def __init__(self, lake: Lake, settings: Settings, rules_version: str) -> None:
         self._lake, self._settings, self.made_at = lake, settings, datetime.now(UTC)
-        self._matched = MatchedDays(lake, settings)
-        self.fingerprints = _fingerprints(self._matched.days, settings, rules_version)
-        self._frozen_days = self._matched.expired - self.fingerprints.keys()
+        self._days = self._matched_elsewhere() if delegates(settings) else self._matched.days
+        self.fingerprints = _fingerprints(self._days, settings, rules_version)
+        self._frozen_days = expired_days(lake) - self.fingerprints.keys()
+
+    @cached_property
+    def _matched(self) -> MatchedDays:
+        return MatchedDays(self._lake, self._settings)
+
+    def _matched_elsewhere(self) -> Days:
+        if (days := current_days(self._lake, self._settings)) is not None:
+            return days
+        return delegated(lambda run: MatchedDays(run.lake, run.settings).days, Run(self._settings))
 
     def ambiguous_ids(self) -> set[str]:
         """Of the assignments that fit several sessions."""
-        return {name for found in self._matched.days.values() for name in found.ambiguous_ids}
+        return {name for found in self._days.values() for name in found.ambiguous_ids}
 
     def dirty_days(self) -> set[date]:
         built = _built(self._lake)

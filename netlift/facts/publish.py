@@ -16,7 +16,9 @@ from netlift.facts.personal_covariates import personal_covariates
 from netlift.facts.plan import Plan
 from netlift.ingest.erasures import expired_days
 from netlift.lake.database import connect
+from netlift.lake.delegation import delegated
 from netlift.lake.delta import Lake, Staged
+from netlift.lake.run import Run
 from netlift.lake.store import PSEUDONYM_KEY
 from netlift.lake.tables import BUILT_DAYS, FACTS, Table
 from netlift.privacy.check import Findings
@@ -117,7 +119,8 @@ def commit(
         chosen = sorted({*days} - overtaken)
         for day in chosen:
             built[day] = {"day": day, "fingerprint": plan.fingerprints.get(day), "planned_at": plan.made_at}
-        withheld = Withheld(personal_covariates(lake), found.secrets if found else ())
+        personal = delegated(lambda run: personal_covariates(run.lake), Run(lake.settings))
+        withheld = Withheld(personal, found.secrets if found else ())
         of_these = replace(withheld, is_clean=bool(found and not found.counts))
         staged = {table: stage(table, chosen, of_these) for table in FACTS}
         staged = with_stored_rows(lake, staged, expired_days(lake) & {*chosen})

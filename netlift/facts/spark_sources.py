@@ -1,48 +1,58 @@
-"""The dbt project's sources as Spark views. Executors read the events, and the driver only hands out their files."""
+"""The dbt project's sources as Spark views. One executor matches the days, and deals their rows out to the others."""
 
 import pickle
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator
+from datetime import date
 from functools import partial
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.dataset as ds
+from pyspark import RDD
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from netlift.facts.inputs import current_labels, price_events
-from netlift.lake.delta import Lake
-from netlift.lake.spark.tasks import on_executors
+from netlift.facts.plan import Plan
+from netlift.lake.run import Run
+from netlift.lake.spark.steps import deal_out
 from netlift.lake.tables import EVENTS, FEEDBACK_LABELS
+from netlift.lake.workers import scan_each
 from netlift.settings.schema import Settings
 
-FILES_PER_TASK, BATCH_ROWS = 16, 2000
+FILES_PER_TASK, BATCH_ROWS, TASK_ROWS = 16, 2000, 50_000
+_MATCHED = ("sessions", "assignments")
 
 
-def open_sources(spark: SparkSession, settings: Settings, rows: Mapping[str, pa.Table]) -> None:
-    """`rows` are those of `Plan.rows_of`. Call it under the lake's lock, which the views then no longer need."""
-    lake, transcripts, cores = Lake(settings), rows["transcripts"], spark.sparkContext.defaultParallelism
+def open_sources(spark: SparkSession, settings: Settings, days: Collection[date]) -> None:
+    """Call it under the lake's lock, which the views then no longer need."""
+    cores = spark.sparkContext.defaultParallelism
+    tasks = deal_out(partial(_tasks, days, cores), Run(settings))
+    schemas, labels = tasks("schemas").collect()[0], partial(ds.Dataset.to_batches, filter=current_labels(settings))
+    readers = {"events": partial(_events, settings), "feedback_labels": labels} | dict.fromkeys(_MATCHED, _batches)
+    for name, read in readers.items():
+        _frame(spark, schemas[name], read, tasks(name)).createOrReplaceGlobalTempView(name)
+
+
+def _tasks(days: Collection[date], cores: int, run: Run) -> Iterator[tuple[str, Any]]:
+    """By the source that they read, and the sources' schemas."""
+    lake, rows = run.lake, Plan(run.lake, run.settings, "").rows_of(days)
+    transcripts = rows["transcripts"].combine_chunks()
+    with price_events(lake.scan(EVENTS, days=()), transcripts[:0], run.settings) as nothing:
+        schemas = {"events": nothing.view("events").to_arrow_table().schema, "feedback_labels": FEEDBACK_LABELS.schema}
+    yield "schemas", schemas | {name: rows[name].schema for name in _MATCHED}
+    for name in _MATCHED:
+        for first in range(0, rows[name].num_rows, TASK_ROWS):
+            yield name, rows[name].take(pa.arange(first, min(first + TASK_ROWS, rows[name].num_rows)))
+    yield from (("feedback_labels", part) for part in _parts_of(lake.scan(FEEDBACK_LABELS), cores))
     stored = _parts_of(lake.scan(EVENTS, days=transcripts["events_day"].unique().to_pylist()), cores)
     places = defaultdict(list)
     for place, read_id in enumerate(transcripts["read_id"].to_pylist()):
         places[read_id].append(place)
-    tasks = [
-        (part, transcripts.take(chosen))
-        for part, read_ids in zip(stored, on_executors(spark, _read_ids, stored), strict=True)
-        if (chosen := [place for read_id in read_ids for place in places.get(read_id, ())])
-    ]
-    with price_events(lake.scan(EVENTS, days=()), transcripts.take(pa.array([], pa.int64())), settings) as nothing:
-        schema = nothing.view("events").to_arrow_table().schema
-    labels = partial(ds.Dataset.to_batches, filter=current_labels(settings))
-    frames = {
-        "events": _frame(spark, schema, partial(_events, settings), tasks),
-        "feedback_labels": _frame(spark, FEEDBACK_LABELS.schema, labels, _parts_of(lake.scan(FEEDBACK_LABELS), cores)),
-        "sessions": spark.createDataFrame(rows["sessions"]),
-        "assignments": spark.createDataFrame(rows["assignments"]),
-    }
-    for name, frame in frames.items():
-        frame.createOrReplaceGlobalTempView(name)
+    for part, read_ids in zip(stored, scan_each(_read_ids, run.settings, stored), strict=True):
+        if chosen := [place for read_id in read_ids for place in places.get(read_id, ())]:
+            yield "events", (part, transcripts.take(chosen))
 
 
 def _parts_of(table: ds.Dataset, cores: int) -> list[ds.Dataset]:
@@ -56,7 +66,7 @@ def _parts_of(table: ds.Dataset, cores: int) -> list[ds.Dataset]:
 
 
 def _frame(
-    spark: SparkSession, schema: pa.Schema, read: Callable[[Any], Iterable[pa.RecordBatch]], tasks: Sequence[Any]
+    spark: SparkSession, schema: pa.Schema, read: Callable[[Any], Iterable[pa.RecordBatch]], tasks: RDD
 ) -> DataFrame:
     """One partition for each task."""
 
@@ -65,8 +75,12 @@ def _frame(
             for task in batch["task"].to_pylist():
                 yield from read(pickle.loads(task))
 
-    pickled = spark.sparkContext.parallelize([(pickle.dumps(task),) for task in tasks], max(len(tasks), 1))
+    pickled = tasks.map(lambda task: (pickle.dumps(task),))
     return spark.createDataFrame(pickled, "task binary").mapInArrow(rows, from_arrow_schema(schema))
+
+
+def _batches(rows: pa.Table) -> list[pa.RecordBatch]:
+    return list(rows.to_batches(BATCH_ROWS))
 
 
 def _read_ids(stored: ds.Dataset) -> list[str]:

@@ -37,7 +37,7 @@ class SparkTables:
     def load(self, plan: Plan, days: Collection[date]) -> None:
         self._spark = self._stack.enter_context(application(self._settings))
         self._spark.udf.register("redact", _redactor(self._settings))
-        open_sources(self._spark, self._settings, plan.rows_of(days))
+        open_sources(self._spark, self._settings, days)
 
     def keep(self, name: str) -> None:
         """Compute a model's view and store its rows.

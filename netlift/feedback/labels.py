@@ -12,10 +12,11 @@ import pyarrow.dataset as ds
 from netlift.common.errors import NetliftError
 from netlift.feedback import classifier
 from netlift.lake.database import connect
+from netlift.lake.delegation import planned
 from netlift.lake.delta import Lake
 from netlift.lake.run import Run
+from netlift.lake.spark.sharing import one_application
 from netlift.lake.tables import DAY, EVENTS, FEEDBACK_LABELS, SESSION_INDEX
-from netlift.lake.workers import spread
 from netlift.settings.schema import Settings
 
 BATCH = 256
@@ -51,12 +52,12 @@ def load_classifier(weights: Path | None) -> classifier.Classifier:
 def label_turns(run: Run, days: Collection[date] | None = None) -> int:
     """Label the turns that lack a label, among the events stored under `days` or all. Returns how many."""
     version, lake = classifier_version(run.settings), run.lake
-    if version is None:
+    if version is None or (days is not None and not days):
         return 0
-    with lake.locked():
-        tasks = _tasks(lake, days, version)
-        total, done, unstored = sum(len(keys) for _, keys in tasks), 0, []
-        for labels in spread(_label, run.settings, tasks, has_threads=True):
+    with lake.locked(), one_application():
+        total, results = planned(lambda own: _tasks(own.lake, days, version), _label, lambda task: len(task[1]), run)
+        done, unstored = 0, []
+        for labels in results:
             unstored.append(labels)
             done += len(labels)
             run.progress("Classifying turns", done, total)

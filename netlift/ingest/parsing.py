@@ -41,9 +41,9 @@ class Outcome:
 
 @dataclass
 class Parsed:
-    """`outcomes` follows the task's entries. `index` has the rows of those that were not refused."""
+    """`outcomes` is by `source_id`. `index` has the rows of the files that were not refused."""
 
-    outcomes: list[Outcome]
+    outcomes: dict[str, Outcome]
     index: pa.Table
     events: list[Staged]
 
@@ -64,7 +64,7 @@ def tasks_of(entries: list[Entry]) -> Iterator[list[Entry]]:
 
 def parse(settings: Settings, entries: list[Entry]) -> Parsed:
     lake = Lake(settings)
-    events, outcomes, index = EventWriter(lake), [], []
+    events, outcomes, index = EventWriter(lake), {}, []
     for entry in entries:
         outcome, rows = Outcome(Notes(is_limited=not entry.path.startswith(LIVE))), []
         contents = contents_of(lake, entry)
@@ -84,7 +84,7 @@ def parse(settings: Settings, entries: list[Entry]) -> Parsed:
                 rows[0]["unfamiliar"] += [name for name, _ in skipped.most_common(MOST_NAMES)]
             outcome.notes.unknown_rows += unfamiliar
             index += rows
-        outcomes.append(outcome)
+        outcomes[entry.source_id] = outcome
     events.flush()
     return Parsed(outcomes, pa.Table.from_pylist(index, SESSION_INDEX.schema), events.staged)
 

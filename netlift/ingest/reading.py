@@ -1,7 +1,7 @@
 """Reads landed bytes into events, the session index and the assignment log."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from datetime import date
 
 import pyarrow as pa
@@ -14,14 +14,14 @@ from netlift.ingest.index import describe
 from netlift.ingest.layouts import INDEX, LOG
 from netlift.ingest.ledger import Entry, Ledger, contents_of, is_unread
 from netlift.ingest.linking import linked_index
-from netlift.ingest.parsing import Outcome, parse, tasks_of
+from netlift.ingest.parsing import Outcome, Parsed, parse, tasks_of
 from netlift.ingest.related import Related, unseen
 from netlift.ingest.revisions import with_first_times
+from netlift.lake.delegation import gathered
 from netlift.lake.delta import Lake
 from netlift.lake.parts import Parts
 from netlift.lake.run import Run
 from netlift.lake.tables import ASSIGNMENT_LOG, DAY, EVENTS, LEDGER, SESSION_INDEX, SESSIONS, TEXT
-from netlift.lake.workers import spread
 from netlift.readers.files.records import Refused
 from netlift.readers.log_file import Notes
 from netlift.settings.schema import Settings
@@ -30,49 +30,53 @@ from netlift.settings.schema import Settings
 def read_logs(run: Run) -> None:
     """Read each landed log that changed. New events are added before the index names them,
     and old ones removed after, so a run that is killed midway leaves the last state whole."""
-    lake = run.lake
-    with lake.locked():
-        ledger = Ledger(lake, is_unread("log"))
-        tasks, rows, staged, warnings = list(tasks_of(ledger.entries)), [], [], Counter[str]()
-        for task, parsed in zip(tasks, spread(parse, run.settings, tasks), strict=True):
-            rows.append(parsed.index)
-            staged += parsed.events
-            for entry, outcome in zip(task, parsed.outcomes, strict=True):
-                _account(run, entry, outcome)
-                warnings += Counter() if outcome.refusal else outcome.warnings
-            run.progress("Reading logs", len(rows), len(tasks))
-        read = {entry.source_id: entry.path for entry in ledger.entries if not entry.refusal}
-        index = Parts(lake, INDEX)
-        index.renew()
-        if tasks:
-            lake.commit_added(EVENTS, staged)
-            days = _link(run, index, pa.concat_tables(rows), read)
-            _drop_unindexed_events(lake, index, days | {file.day for part in staged for file in part.files})
-            ledger.save()
-        run.receipt.files_read = max(0, run.receipt.files_read - (len(ledger.entries) - len(read)))
-        run.receipt.warnings += [f"{warning} ({count:,} found)" for warning, count in warnings.items()]
-        describe(index, read, run.receipt)
-        if expired := expired_days(lake):
-            run.receipt.sessions_in_lake += _expired_sessions(lake, index, expired)
+    with run.lake.locked():
+        gathered(parse, [*tasks_of(Ledger(run.lake, is_unread("log")).entries)], _enter_logs, run, "Reading logs")
 
 
 def read_assignment_logs(run: Run) -> None:
     with run.lake.locked():
-        ledger = Ledger(run.lake, is_unread("assignments"))
-        found: dict[str, pa.Table] = {}
-        tasks = list(tasks_of(ledger.entries))
-        for task, results in zip(tasks, spread(_read_assignments, run.settings, tasks), strict=True):
-            for entry, (rows, outcome) in zip(task, results, strict=True):
-                _account(run, entry, outcome)
-                found |= {} if outcome.refusal else {entry.source_id: rows}
-        log = Parts(run.lake, LOG)
-        log.renew()
-        if ledger.entries:
-            log.take(_is_of(found))
-            log.replace_taken(pa.concat_tables([ASSIGNMENT_LOG.schema.empty_table(), *found.values()]))
-            ledger.save()
-        run.receipt.assignments_read += sum(rows.num_rows for rows in found.values())
-        run.receipt.assignment_files = max(0, run.receipt.assignment_files - (len(ledger.entries) - len(found)))
+        tasks = [*tasks_of(Ledger(run.lake, is_unread("assignments")).entries)]
+        gathered(_read_assignments, tasks, _enter_assignments, run, "Reading assignments")
+
+
+def _enter_logs(run: Run, results: Iterable[Parsed]) -> None:
+    lake, rows, staged, outcomes = run.lake, [], [], dict[str, Outcome]()
+    for parsed in results:
+        rows.append(parsed.index)
+        staged += parsed.events
+        outcomes |= parsed.outcomes
+    ledger, warnings = Ledger(lake, _is_of(outcomes)), Counter[str]()
+    _account(run, ledger, outcomes)
+    for outcome in outcomes.values():
+        warnings += Counter() if outcome.refusal else outcome.warnings
+    read = {entry.source_id: entry.path for entry in ledger.entries if not entry.refusal}
+    index = Parts(lake, INDEX)
+    index.renew()
+    if outcomes:
+        lake.commit_added(EVENTS, staged)
+        days = _link(run, index, pa.concat_tables(rows), read)
+        _drop_unindexed_events(lake, index, days | {file.day for part in staged for file in part.files})
+        ledger.save()
+    run.receipt.files_read = max(0, run.receipt.files_read - (len(outcomes) - len(read)))
+    run.receipt.warnings += [f"{warning} ({count:,} found)" for warning, count in warnings.items()]
+    describe(index, read, run.receipt)
+    if expired := expired_days(lake):
+        run.receipt.sessions_in_lake += _expired_sessions(lake, index, expired)
+
+
+def _enter_assignments(run: Run, results: Iterable[dict[str, tuple[pa.Table, Outcome]]]) -> None:
+    read = {source: result for some in results for source, result in some.items()}
+    ledger, log = Ledger(run.lake, _is_of(read)), Parts(run.lake, LOG)
+    _account(run, ledger, {source: outcome for source, (_, outcome) in read.items()})
+    found = {source: rows for source, (rows, outcome) in read.items() if not outcome.refusal}
+    log.renew()
+    if read:
+        log.take(_is_of(found))
+        log.replace_taken(pa.concat_tables([ASSIGNMENT_LOG.schema.empty_table(), *found.values()]))
+        ledger.save()
+    run.receipt.assignments_read += sum(rows.num_rows for rows in found.values())
+    run.receipt.assignment_files = max(0, run.receipt.assignment_files - (len(read) - len(found)))
 
 
 def mark_unread(lake: Lake, first: date, last: date) -> None:
@@ -128,15 +132,15 @@ def _link(run: Run, index: Parts, new: pa.Table, read: Mapping[str, str]) -> set
     return days | {*earlier["events_day"].unique().to_pylist()}
 
 
-def _read_assignments(settings: Settings, entries: list[Entry]) -> list[tuple[pa.Table, Outcome]]:
-    lake, results = Lake(settings), []
+def _read_assignments(settings: Settings, entries: list[Entry]) -> dict[str, tuple[pa.Table, Outcome]]:
+    lake, results = Lake(settings), {}
     for entry in entries:
         rows, outcome = ASSIGNMENT_LOG.schema.empty_table(), Outcome(Notes())
         try:
             rows = _assignments(lake, entry, outcome.notes)
         except Refused as refusal:
             outcome.refusal = refusal.reason, refusal.line
-        results.append((rows, outcome))
+        results[entry.source_id] = rows, outcome
     return results
 
 
@@ -151,16 +155,19 @@ def _assignments(lake: Lake, entry: Entry, notes: Notes) -> pa.Table:
     )
 
 
-def _account(run: Run, entry: Entry, outcome: Outcome) -> None:
-    """Puts what a file's reading left out on the receipt. A refused file keeps the rows that it gave before."""
-    entry.refusal, entry.refusal_line = outcome.refusal or (None, None)
-    entry.read_as = entry.reading
-    entry.has_unread_parts = bool(outcome.refusal) or outcome.notes.has_unread_parts
-    if outcome.refusal:
-        run.receipt.leave_out(entry.path, *outcome.refusal)
-    else:
-        run.receipt.set_aside += [(entry.path, line, reason) for line, reason in outcome.notes.set_aside]
-        run.receipt.unknown_rows += outcome.notes.unknown_rows
+def _account(run: Run, ledger: Ledger, outcomes: Mapping[str, Outcome]) -> None:
+    """Puts what each file's reading left out on the receipt. A refused file keeps the rows that it gave before."""
+    entries = {entry.source_id: entry for entry in ledger.entries}
+    for source, outcome in outcomes.items():
+        entry = entries[source]
+        entry.refusal, entry.refusal_line = outcome.refusal or (None, None)
+        entry.read_as = entry.reading
+        entry.has_unread_parts = bool(outcome.refusal) or outcome.notes.has_unread_parts
+        if outcome.refusal:
+            run.receipt.leave_out(entry.path, *outcome.refusal)
+        else:
+            run.receipt.set_aside += [(entry.path, line, reason) for line, reason in outcome.notes.set_aside]
+            run.receipt.unknown_rows += outcome.notes.unknown_rows
 
 
 def _is_of(sources: Collection[str]) -> pc.Expression:

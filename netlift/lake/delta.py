@@ -35,6 +35,7 @@ _BY_DAY = ds.partitioning(pa.schema({"day": DAY}), flavor="hive")
 _TABLE_PROPERTIES = {"delta.dataSkippingNumIndexedCols": "0"}
 # Delta would add files on top of a commit by the lock's next holder, which may have added the same rows.
 _UNLESS_OVERTAKEN = CommitProperties(max_commit_retries=0)
+_FEW_FILES, _COMMITS_PER_VACUUM = 100, 7
 
 
 @dataclass(frozen=True)
@@ -299,6 +300,9 @@ class Lake(Store):
     def _vacuum(self, table: Table) -> None:
         """Replaced files and those of stopped runs go after Delta's week, so that no reader loses them midway."""
         with reaching(self.url):
+            # Listing the files takes ever longer, so a large table's are listed only now and then.
+            if (now := self._snapshot(table)) and len(now.files) > _FEW_FILES and now.version % _COMMITS_PER_VACUUM:
+                return
             # Delta's own removal adds commits, which would pass for those of a stopped run.
             unused = DeltaTable(self._url(table), storage_options=self._options).vacuum(dry_run=True, full=True)
             self.remove(list(filter(is_own, (f"{table.zone}/{table.name}/{name}" for name in unused))))

@@ -12,6 +12,8 @@ ZONES = ("restricted", "published", "receipts")
 MARKER, PSEUDONYM_KEY = "netlift.json", "restricted/pseudonym.key"
 INBOX, LEASES, EXPORT = "restricted/inbox", "restricted/leases", "published/export"
 SUMS = "restricted/sums"
+LOAN = "restricted/unfinished/loan"
+"""Names the Spark task that may write under the lock of its driver."""
 VERSIONS = "published/versions.json"
 """Delta's commits are atomic per table. This names the versions that belong together, and netlift reads those."""
 COPIES_STAMP = "published/copies.stamp"

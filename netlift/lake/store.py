@@ -11,11 +11,12 @@ from typing import IO, Any
 from netlift.common.errors import InputError, NetliftError
 from netlift.common.folders import LITTER, is_among, is_ignored
 from netlift.common.storage import is_local, locate, reaching, write_atomically
-from netlift.lake.layout import COPIES_STAMP, EXPORT, INBOX, LEASES, MARKER_COPY, ZONES, is_own, protect_folder
+from netlift.lake.layout import COPIES_STAMP, EXPORT, INBOX, LEASES, LOAN, MARKER_COPY, ZONES, is_own, protect_folder
 from netlift.lake.layout import MARKER as MARKER
 from netlift.lake.layout import PSEUDONYM_KEY as PSEUDONYM_KEY
 from netlift.lake.lease import etag_of, put_if
 from netlift.lake.locks import BucketLocks, FolderLocks
+from netlift.lake.spark.sharing import end_application
 from netlift.lake.tables import LEDGER
 from netlift.settings.home import HOME_FOLDERS, RESTRICTED_ENTRIES, prepare_home
 from netlift.settings.schema import Settings
@@ -24,6 +25,8 @@ FORMAT_VERSION = 2
 DEMO_LOGS = "demo_logs"
 """The key in a lake's marker that says that it holds only simulated data, and from where."""
 EXPORT_MANIFEST = f"{EXPORT}/export.json"
+_borrowed: dict[str, bytes] = {}
+"""By a lake's URL, what its `LOAN` must say for this process to write."""
 
 
 class Store:
@@ -100,7 +103,7 @@ class Store:
     def locked(self, name: str = "lake") -> Iterator[None]:
         """Held while several tables must agree. An account that may only read goes without, and can write nothing."""
         with ExitStack() as stack:
-            if self._locks.is_held(name):
+            if self._locks.is_held(name) or self.url in _borrowed:
                 yield
                 return
             self._denial = None
@@ -109,10 +112,33 @@ class Store:
                 prepare_home(self.settings)
                 self._protect()
                 stack.enter_context(self._locks.held(name))
+                if name == "lake" and self.exists(LOAN):  # its lender was stopped
+                    self.remove([LOAN])
             if self.exists(COPIES_STAMP):
                 with self._unless_denied():
                     self._drop_stale_copies()
             yield
+
+    @contextmanager
+    def lent(self) -> Iterator[str]:
+        """Holds the lock for a process elsewhere, which passes the token to `borrowed`."""
+        with self.locked():
+            self.put(LOAN, (token := secrets.token_hex(16)).encode())
+            try:
+                yield token
+            finally:
+                self.remove([LOAN])
+
+    @contextmanager
+    def borrowed(self, token: str) -> Iterator[None]:
+        """This process can write until the loan ends, another attempt takes it, or the lock has a new holder."""
+        _borrowed[self.url] = token.encode()
+        try:
+            self.put(LOAN, attempt := f"{token} {secrets.token_hex(16)}".encode())
+            _borrowed[self.url] = attempt
+            yield
+        finally:
+            del _borrowed[self.url]
 
     @contextmanager
     def work_folder(self) -> Iterator[Path]:
@@ -126,6 +152,7 @@ class Store:
     @contextmanager
     def idle(self) -> Iterator[None]:
         """The lock, at a moment when no run of any home has a work folder."""
+        end_application()
         while True:
             with self.locked():
                 with reaching(self.url):
@@ -208,6 +235,8 @@ class Store:
         if self._denial:
             raise self._denial
         self._locks.confirm(trusts_recent=trusts_recent)
+        if (loan := _borrowed.get(self.url)) and not (self.exists(LOAN) and self.get(LOAN).startswith(loan)):
+            raise NetliftError("A task on Spark lost its turn at the lake, and stopped. Nothing is lost: run again.")
 
     def _protect(self) -> None:
         if is_local(self._fs):

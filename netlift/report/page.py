@@ -1,5 +1,6 @@
 """The report: one HTML file that needs no network and runs no script."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -23,12 +24,18 @@ from netlift.stats.result import ExperimentResult, Result
 from netlift.stats.sample import MIN_SESSIONS
 
 
-def write_report(lake: Lake, path: Path) -> ExperimentResult:
+def latest_page(lake: Lake) -> tuple[ExperimentResult, str]:
+    result = latest_result(lake)
+    return result, render(result, read_evidence(lake, result))
+
+
+def write_report(
+    lake: Lake, path: Path, make: Callable[[Lake], tuple[ExperimentResult, str]] = latest_page
+) -> ExperimentResult:
     """Write the latest result's page, and return that result."""
     with lake.locked():  # or a page that was begun before an erasure could be saved after it
-        result = latest_result(lake)
-        evidence = read_evidence(lake, result)
-        _save(render(result, evidence), path, lake.settings.file_mode)
+        result, page = make(lake)
+        _save(page, path, lake.settings.file_mode)
     return result
 
 

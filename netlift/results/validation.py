@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -65,11 +66,12 @@ def validation(
     lake: Lake, settings: Settings, name: str, outcomes: dict[str, Outcome], result: ExperimentResult | None
 ) -> Validation:
     values, days = settled_values(lake, outcomes, name, MOST_SESSIONS)
-    is_chosen = pc.field("session_id").isin(pa.array(values.index, pa.string()))
-    is_chosen &= (pc.field("score_version") == VERSION) | ~pc.field("has_transcript")
+    is_scored = (pc.field("score_version") == VERSION) | ~pc.field("has_transcript")
     stored = lake.scan(SESSIONS, days=days)
     columns = [column for column in ("session_id", "user_id", "day", *PARTS) if column in stored.schema.names]
-    sessions = stored.to_table(columns, is_chosen).sort_by([("day", "descending"), ("session_id", "ascending")])
+    sessions = stored.to_table(columns, is_scored)
+    sessions = sessions.filter(pc.is_in(sessions["session_id"], pa.array(values.index, TEXT)))
+    sessions = sessions.sort_by([("day", "descending"), ("session_id", "ascending")])
     rows = sessions[:MOST_SESSIONS].to_pandas().reindex(columns=["session_id", "user_id", "day", *PARTS])
     outcome, users = rows["session_id"].map(values).to_numpy(float), pd.factorize(rows["user_id"])[0]
     scores = score(rows, score_sql(settings.weights)) if len(rows) else pd.Series()
@@ -95,11 +97,12 @@ def _signals(lake: Lake, sessions: pd.DataFrame) -> dict[str, pd.Series]:
     is_counted = ~pc.field("type").isin([name for name, kind in SIGNAL_TYPES.items() if kind.polarity is None])
     is_counted |= pc.field("polarity") == pc.if_else(pc.field("type") == "completion", "positive", "negative")
     found = lake.scan(SIGNALS, days={*sessions["day"]}).to_table(["session_id", "type"], is_counted)
-    ids, has_transcript = pa.array(sessions["session_id"], TEXT), sessions["has_transcript"].astype(bool)
+    found = found.append_column("row", pc.index_in(found["session_id"], pa.array(sessions["session_id"], TEXT)))
+    found, has_transcript = found.drop_null(), sessions["has_transcript"].astype(bool)
 
     def has(name: str) -> pd.Series:
-        flags = pc.is_in(ids, found.filter(pc.field("type") == name)["session_id"].combine_chunks())
-        return flags.to_pandas().astype(float).where(has_transcript)
+        rows = found["row"].filter(pc.equal(found["type"], name)).to_numpy()
+        return pd.Series(np.bincount(rows, minlength=len(sessions)) > 0).astype(float).where(has_transcript)
 
     return {name: has(name) for name in SIGNAL_TYPES}
 

@@ -1,8 +1,9 @@
 """Runs netlift's own functions on the executors."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from pyspark import RDD
 from pyspark.sql import SparkSession
 
 Task = TypeVar("Task")
@@ -12,7 +13,10 @@ TASKS_PER_CORE = 16
 
 
 def on_executors(spark: SparkSession, work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
-    done = 0
-    while wave := tasks[done : done + TASKS_PER_CORE * spark.sparkContext.defaultParallelism]:
-        yield from spark.sparkContext.parallelize(wave, len(wave)).map(work).collect()
-        done += len(wave)
+    return in_waves(spark.sparkContext.parallelize(tasks, len(tasks)).map(work))
+
+
+def in_waves(results: RDD) -> Iterator[Any]:
+    partitions, size = range(results.getNumPartitions()), TASKS_PER_CORE * results.context.defaultParallelism
+    for first in partitions[::size]:
+        yield from results.context.runJob(results, iter, [*partitions[first : first + size]])

@@ -1,17 +1,32 @@
-"""The executors land the files and search the lake, and find what one process finds."""
+"""The executors land, link, match and expire, and find what one process finds."""
 
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from unittest import mock
 
 import pytest
-from support.arrivals import Arrivals
+from support.arrivals import DAYS, Arrivals
 from support.harness import Pipeline
 
+from netlift.common.clock import today
+from netlift.common.errors import InputError
 from netlift.facts.personal_covariates import personal_covariates
 from netlift.facts.plan import Plan
-from netlift.ingest import landing
+from netlift.lake.delegation import delegated
+from netlift.lake.run import Run
 from netlift.lake.spark.sharing import one_application
 from netlift.lake.store import PSEUDONYM_KEY
+from netlift.lake.tables import SESSIONS
+
+
+@contextmanager
+def on_the_executors():
+    """The workers are other processes, which these patches do not reach."""
+    steps = ["ingest.landing.fault_of", "ingest.reading.linked_index", "facts.matching.Matching.__init__"]
+    with ExitStack() as stack:
+        for step in steps:
+            stack.enter_context(mock.patch(f"netlift.{step}", side_effect=AssertionError("done by the driver")))
+        yield
 
 
 @pytest.mark.slow
@@ -34,5 +49,15 @@ def test_a_lake_of_many_files_is_linked_and_matched_as_by_one_process(spark_defa
             for step in steps:
                 step()
             expected = ingest(alone)
-            with mock.patch.object(landing, "fault_of", side_effect=AssertionError("landed by the driver")):
+            with on_the_executors():
                 assert ingest(on_spark) == expected
+        with mock.patch.object(Plan, "dirty_days", return_value=set()):  # as if every day had been built
+            for pipeline in (alone, on_spark):
+                pipeline.settings.retention_days = (today() - DAYS[3]).days
+            days = alone.expire()
+            with on_the_executors():
+                assert on_spark.expire() == days > 0
+        assert ingest(on_spark)[0]["sessions_in_lake"] == ingest(alone)[0]["sessions_in_lake"]
+        with pytest.raises(InputError, match="^The lake at .* has no fct_sessions yet"):
+            delegated(lambda run: run.lake.read(SESSIONS), Run(on_spark.settings))
+    assert not any(Path("spark").rglob("work-*"))
