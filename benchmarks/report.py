@@ -9,9 +9,9 @@ import sys
 import time
 from pathlib import Path
 
+from benchmarks.copies import copied
 from netlift.common.clock import today
 from netlift.diagnostics.publish import publish_failures
-from netlift.lake.database import connect
 from netlift.lake.delta import Lake
 from netlift.lake.run import Run
 from netlift.lake.tables import FACTS, RESULTS
@@ -27,9 +27,6 @@ from netlift.settings.schema import Settings
 SESSIONS, MOST_BYTES = 1_000_000, 10_000_000
 EARLIER = "to_days((copy % 7 * 14)::int)"
 COPIED = {
-    "session_id": "session_id || '-' || copy",
-    "assignment_id": "assignment_id || '-' || copy",
-    "assignment_ids": "[assignment_ids[1] || '-' || copy]",
     "model_id": "'bedrock/us.provider.model-' || hash(session_id || copy) % 36 || '-20260301-v1:0'",
     "weights": "null::text",
     "cost_usd": "cost_usd * (1 + hash(session_id || copy) % 12)",
@@ -43,11 +40,7 @@ def enlarge(demo: Lake, run: Run) -> None:
     copies = -(-SESSIONS // demo.count(FACTS[-2]))
     run.lake.create()
     for table in FACTS:
-        with connect() as work:
-            work.register("demo", rows := demo.read(table))
-            changes = ", ".join(f"{value} as {name}" for name, value in COPIED.items() if name in rows.column_names)
-            query = f"select demo.* replace ({changes}) from demo, range({copies}) as copies (copy) order by day"
-            run.lake.replace(table, work.sql(query).to_arrow_table())
+        run.lake.replace(table, copied(demo.read(table), range(copies), COPIED))
     publish_frame(run.lake)
     publish_estimates(run, Experiments(Frame(run.lake), run.settings), {today()}, [])
     publish_decisions(run, {today()})

@@ -13,12 +13,12 @@ import tempfile
 from datetime import timedelta
 from pathlib import Path
 
-from benchmarks.pipeline.corpus import multiply, write_day
-from benchmarks.pipeline.measure import Measured, baseline, command, netlift
+from benchmarks.pipeline.corpus import SESSIONS_A_DAY, inputs_in, multiply, write_day
+from benchmarks.pipeline.measure import Measured, baseline, command, netlift, show
 from benchmarks.pipeline.start import side_by_side, smallest_log
 from netlift.common.clock import today
 
-YEAR, SESSIONS_A_DAY = 365, 2000
+YEAR = 365
 
 
 def main() -> None:
@@ -68,16 +68,16 @@ class Bench:
         first, new, old = last - timedelta(YEAR), self._scratch / "new", self._scratch / "old"
         for count in range(YEAR + 1):
             write_day(new if count == YEAR else old, first + timedelta(count), SESSIONS_A_DAY)
-        alone = self._on_empty_lake(new / "logs", "--assignments", new / "assignments")
+        alone = self._on_empty_lake(*inputs_in(new))
         show("One day on an empty lake", alone)
-        show(f"{YEAR} days", self._on_empty_lake(old / "logs", "--assignments", old / "assignments"))
-        added = netlift(self._home, "run", new / "logs", "--assignments", new / "assignments")
+        show(f"{YEAR} days", self._on_empty_lake(*inputs_in(old)))
+        added = netlift(self._home, "run", *inputs_in(new))
         show(f"That day on {YEAR} others: {added.seconds / alone.seconds:.2f} times as long", added)
-        show("Nothing new", netlift(self._home, "run", new / "logs", "--assignments", new / "assignments"))
+        show("Nothing new", netlift(self._home, "run", *inputs_in(new)))
         shutil.rmtree(old)
         for count in range(YEAR):  # a few sessions a day, so that what remains is overhead
             write_day(old, first + timedelta(count), 6)
-        self._on_empty_lake(old / "logs", "--assignments", old / "assignments")
+        self._on_empty_lake(*inputs_in(old))
         show(f"A backfill of {YEAR} light days", netlift(self._home, "backfill", "--from", first, "--to", last))
 
     def _on_empty_lake(self, *arguments: object) -> Measured:
@@ -98,14 +98,6 @@ class Bench:
         if not any(imported.rglob("*.parquet")):
             sys.exit("inspect-scout imported nothing")
         show("inspect-scout's import of the Claude Code logs alone, beside their baseline", run, baseline(projects))
-
-
-def show(title: str, run: Measured, plain: float | None = None) -> None:
-    print(f"\n{title}\n{'':24}{'Seconds':>9}{'x baseline' if plain else '':>12}{'Peak MB':>9}")
-    for name, (seconds, megabytes) in (run.stages | {"all": (run.seconds, run.peak_megabytes)}).items():
-        if seconds >= 0.5:
-            print(f"{name:24}{seconds:9.1f}{f'{seconds / plain:.1f}' if plain else '':>12}{megabytes:9.0f}", flush=True)
-    print(f"{'CPU-seconds':24}{run.cpu_seconds:9.1f}")
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ UUID = re.compile(rb"[0-9a-f]{8}(?=-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]
 DATE = re.compile(rb'(?<=")(20\d\d-\d\d-\d\d)(?=T\d\d:)')
 MARK = "NETLIFTCOPY"
 PROSE_KEYS = ("text", "message", "content")
-DAYS = 30
+DAYS, SESSIONS_A_DAY = 30, 2000
 
 
 def multiply(samples: Path, folder: Path, size: int) -> int:

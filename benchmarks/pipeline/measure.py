@@ -75,6 +75,14 @@ def netlift(home: Path, *arguments: object) -> Measured:
     return measured
 
 
+def show(title: str, run: Measured, plain: float | None = None) -> None:
+    print(f"\n{title}\n{'':24}{'Seconds':>9}{'x baseline' if plain else '':>12}{'Peak MB':>9}")
+    for name, (seconds, megabytes) in (run.stages | {"all": (run.seconds, run.peak_megabytes)}).items():
+        if seconds >= 0.5:
+            print(f"{name:24}{seconds:9.1f}{f'{seconds / plain:.1f}' if plain else '':>12}{megabytes:9.0f}", flush=True)
+    print(f"{'CPU-seconds':24}{run.cpu_seconds:9.1f}")
+
+
 def _megabytes(pid: int) -> float:
     total = 0
     with suppress(psutil.Error):

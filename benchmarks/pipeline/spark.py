@@ -22,22 +22,21 @@ import dagster
 import numpy as np
 import psutil
 
-from benchmarks.pipeline.corpus import inputs_in, multiply, write_day
+from benchmarks.pipeline.corpus import SESSIONS_A_DAY, inputs_in, multiply, write_day
 from benchmarks.pipeline.measure import SAMPLE_SECONDS, netlift
 from netlift.common.clock import today
 from netlift.lake.delta import Lake
 from netlift.lake.tables import SESSIONS
 from netlift.settings.schema import Settings
 
-SESSIONS_A_DAY = 2000
-PEAK = "driver's peak MB"
+PEAK, TASK_PEAK = "driver's peak MB", "peak MB of the largest Python task"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("logs", type=Path, nargs="?")
     parser.add_argument("--megabytes", type=int, default=200)
-    parser.add_argument("--sessions", type=int, default=50_000)
+    parser.add_argument("--sessions", type=int, default=100_000)
     parser.add_argument("--days", type=int, default=8, help=f"in the smaller lake, of {SESSIONS_A_DAY:,} sessions each")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
@@ -84,6 +83,8 @@ def costs(folder: Path, home: Path) -> Counter[str]:
             with suppress(psutil.Error):
                 for process in (driver, *driver.children(recursive=True)):
                     seconds[process.pid] = sum(process.cpu_times()[:2])
+                    if process is not driver and process.name().startswith("python"):
+                        found[TASK_PEAK] = max(found[TASK_PEAK], process.memory_info().rss / 1e6)
                 found[PEAK] = max(found[PEAK], driver.memory_info().rss / 1e6)
                 samples.append((time.time(), seconds[driver.pid], sum(seconds.values()) - seconds[driver.pid]))
             time.sleep(SAMPLE_SECONDS)

@@ -58,6 +58,6 @@ def test_a_lake_of_many_files_is_linked_and_matched_as_by_one_process(spark_defa
             with on_the_executors():
                 assert on_spark.expire() == days > 0
         assert ingest(on_spark)[0]["sessions_in_lake"] == ingest(alone)[0]["sessions_in_lake"]
-        with pytest.raises(InputError, match="^The lake at .* has no fct_sessions yet"):
+        with pytest.raises(InputError, match=r"^The lake at .* has no fct_sessions yet"):
             delegated(lambda run: run.lake.read(SESSIONS), Run(on_spark.settings))
     assert not any(Path("spark").rglob("work-*"))
