@@ -13,9 +13,8 @@ NEW_IDS = {name: f"{name} || '-' || copy" for name in ("session_id", "assignment
 
 def copied(rows: pa.Table, copies: range, changes: Mapping[str, str]) -> pa.Table:
     """The rows once for each number `copy`, with ids of their own. `changes` has SQL for other columns."""
-    replaced = ", ".join(
-        f"{value} as {name}" for name, value in (NEW_IDS | changes).items() if name in rows.column_names
-    )
+    changes = NEW_IDS | dict(changes)
+    replaced = ", ".join(f"{value} as {name}" for name, value in changes.items() if name in rows.column_names)
     numbers = f"range({copies.start}, {copies.stop}) as copies (copy)"
     with connect() as work:
         work.register("one", rows)

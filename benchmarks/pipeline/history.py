@@ -71,10 +71,9 @@ class Bench:
         alone, added = (_middle(runs) for runs in zip(*pairs, strict=True))
         show("One day on an empty lake", alone)
         show(f"That day on {self._days:,} others", added)
-        ratios = (
-            median(getattr(b, name) / getattr(a, name) for a, b in pairs) for name in ("seconds", "peak_megabytes")
-        )
-        print("As the median of {} pairs: {:.2f} times as long, and {:.2f} times the memory.".format(ROUNDS, *ratios))
+        time = median(b.seconds / a.seconds for a, b in pairs)
+        memory = median(b.peak_megabytes / a.peak_megabytes for a, b in pairs)
+        print(f"As the median of {ROUNDS} pairs: {time:.2f} times as long, and {memory:.2f} times the memory.")
 
     def _day(self, number: int) -> list[object]:
         if not (folder := self._folder / f"day-{number}").exists():

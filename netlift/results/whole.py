@@ -15,7 +15,7 @@ from netlift.results.rows import Rows, settled
 from netlift.results.snapshot import Design, LastSessions, Sessions, Snapshot
 from netlift.results.trends import single_days
 
-OBSERVED_DAYS, OBSERVED_ROWS = 60, 50_000
+OBSERVED_DAYS, OBSERVED_ROWS = 60, 100_000
 
 
 class WholeExperiment:
