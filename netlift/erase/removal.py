@@ -71,14 +71,14 @@ def _remove_all_listed(run: Run) -> None:
     found = survey(run, erasures)
     erasures.save()
     forget(run.settings, lambda row: is_erased_assignment(row, erasures))
+    if found.outcome_ids or found.published_days:
+        forget_what_was_matched(lake)
     # The restricted zone goes last, since it tells which other rows belong to what is erased.
     if found.assignment_ids:
         _remove_expired_assignments(lake, found)
     if found.published_days:
         lake.put(STALE_COPIES, b"")
         _remove_published(lake, found)
-    if found.outcome_ids:
-        forget_what_was_matched(lake)
     forget_outcomes(lake, found.outcome_ids)
     _remove_restricted(run, erasures, found.sources)
     lake.remove(lake.own_files(MATCHED))  # it can name a session or a stratum

@@ -1,7 +1,7 @@
 """How much of each session's work a main branch held a week later."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
@@ -36,33 +36,60 @@ class Signs:
         return self.of_it if 2 * self.of_it >= self.of_another else 0
 
 
-def kept_work(
-    sessions: Iterable[Row], branches: list[MainBranch], asking_for_code: Collection[str]
-) -> Iterator[tuple[Row, dict[str, float]]]:
-    """Each of the rows of `written_lines`, with those of its outcomes that are known."""
-    sessions = sorted(sessions, key=lambda session: (session["started_at"], session["session_id"]))
-    earlier: dict[object, dict[MainBranch, Signs]] = defaultdict(lambda: defaultdict(Signs))
-    overall: dict[object, dict[MainBranch, Signs]] = defaultdict(lambda: defaultdict(Signs))
-    found = []
+Tally = dict[int, dict[str, Signs]]
+"""By folder and repository."""
+
+
+def no_signs() -> Tally:
+    return defaultdict(lambda: defaultdict(Signs))
+
+
+def tally(sessions: Iterable[Row], branches: list[MainBranch]) -> tuple[Tally, Tally]:
+    """What these rows of `written_lines` say of their folders: by what the branches had before each, and by now."""
+    known_before, own = no_signs(), no_signs()
     for session in sessions:
-        folder, inside = session["folder"] or session["session_id"], _inside(session, branches)
-        # What a model does must not decide whether its session counts, nor whether the next one does. So only earlier
-        # sessions may tell, and only by what the repository had before them.
-        started_in = _owner(branches, earlier[folder], session["names"]) if session["folder"] else None
-        own = {branch: _signs(inside, branch, branch.ends_at, counts_added=True) for branch in branches}
-        for branch in branches:
-            earlier[folder][branch] += _signs(inside, branch, session["started_at"])
-            overall[folder][branch] += own[branch]
-        found.append((session, folder, inside, started_in, own))
-    for session, folder, inside, started_in, own in found:
+        inside = _inside(session, branches)
+        for branch in branches if session["folder"] else ():
+            known_before[session["folder"]][branch.name] += _signs(inside, branch, session["started_at"])
+            own[session["folder"]][branch.name] += _signs(inside, branch, branch.ends_at, counts_added=True)
+    return known_before, own
+
+
+def kept_work(
+    sessions: Iterable[Row], branches: list[MainBranch], earlier: Tally, overall: Tally
+) -> Iterator[tuple[Row, dict[str, float]]]:
+    """Each of some rows of `written_lines`, with those of its outcomes that are known.
+
+    `earlier` is the first part of the tally of the sessions before these, and `overall` the second part of all.
+    """
+    so_far: Tally = {}
+    for session in sorted(sessions, key=lambda session: (session["started_at"], session["session_id"])):
+        folder, inside, started_in = session["folder"], _inside(session, branches), None
+        own = {branch.name: _signs(inside, branch, branch.ends_at, counts_added=True) for branch in branches}
+        if folder:
+            # What a model does must not decide whether its session counts, nor whether the next one does. So only
+            # earlier sessions may tell, and only by what the repository had before them.
+            before = so_far.setdefault(folder, defaultdict(Signs, earlier[folder]))
+            started_in = _owner(branches, before, session["names"])
+            for branch in branches:
+                before[branch.name] += _signs(inside, branch, session["started_at"])
         named = session["names"] or [name for edit in inside for name in edit["names"]]
-        owner = _owner(branches, overall[folder], named) or started_in
+        owner = _owner(branches, overall[folder] if folder else own, named) or started_in
         # A folder that is not named after the repository may hold another one this time.
-        if owner and own[owner].of_another and not own[owner].of_it and owner.names.isdisjoint(named[-1:]):
+        if owner and own[owner.name].of_another and not own[owner.name].of_it and owner.names.isdisjoint(named[-1:]):
             owner = None
-        is_counted = started_in is not None and session["session_id"] in asking_for_code
         by_branch = _by_branch(session["edits"], branches, {id(edit): owner for edit in inside})
-        yield session, dict(_outcomes(session, by_branch, started_in if is_counted else None))
+        yield session, dict(_outcomes(session, by_branch, started_in if session["asks_for_code"] else None))
+
+
+def ranking(branches: list[MainBranch], signs: dict[str, Signs]) -> list[tuple[int, bool]]:
+    """Signs that have the same give every session the same owner, whichever repositories its folder is named after."""
+    weights = [
+        (-signs[branch.name].weight(has_its_name), place, has_its_name)
+        for place, branch in enumerate(branches)
+        for has_its_name in (False, True)
+    ]
+    return [(place, has_its_name) for weight, place, has_its_name in sorted(weights) if weight]
 
 
 def _inside(session: Row, branches: list[MainBranch]) -> list[Row]:
@@ -105,15 +132,15 @@ def _by_branch(
         if id(edit) in owners:
             found[owners[id(edit)]].append(edit)
         else:
-            signs = {branch: _signs([edit], branch, branch.ends_at, counts_added=True) for branch in branches}
+            signs = {branch.name: _signs([edit], branch, branch.ends_at, counts_added=True) for branch in branches}
             owner = _owner(branches, signs, [] if edit["place"] == SCRATCH else edit["names"])
             if owner or edit["place"] != SCRATCH:
                 found[owner].append(edit)
     return found
 
 
-def _owner(branches: list[MainBranch], signs: dict[MainBranch, Signs], names: list[int]) -> MainBranch | None:
-    weights = [signs[branch].weight(not branch.names.isdisjoint(names)) for branch in branches]
+def _owner(branches: list[MainBranch], signs: dict[str, Signs], names: list[int]) -> MainBranch | None:
+    weights = [signs[branch.name].weight(not branch.names.isdisjoint(names)) for branch in branches]
     return branches[weights.index(max(weights))] if max(weights) > 0 else None
 
 

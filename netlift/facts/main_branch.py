@@ -2,26 +2,29 @@
 
 import math
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 
+from netlift.common.values import digest
 from netlift.lake.delta import Lake
 from netlift.lake.tables import GIT_HISTORY
 
 Hashes = NDArray[np.int64]
 Flags = NDArray[np.bool_]
+STILL = timedelta(30)
 
 
 class MainBranch:
     def __init__(self, commits: pa.Table) -> None:
-        commits = commits.sort_by("position")
+        self._commits = commits = commits.sort_by("position")
+        self.name: str = commits["repository"][0].as_py()
+        self.size = commits.num_rows
         self._times = commits["committed_at"].cast(pa.int64()).to_numpy()
-        self.ends_at: datetime = commits["committed_at"][-1].as_py()
-        self.begins_at: datetime = commits["committed_at"][0].as_py()
+        self.begins_at, self.ends_at = self.time_of(0), self.time_of(-1)
         self.names: set[int] = {*pc.list_flatten(commits["names"]).unique().to_pylist()}
         paths, rows = _flat(commits["paths"])
         self._first_seen = dict(zip(paths[::-1].tolist(), self._times[rows[::-1]].tolist(), strict=True))
@@ -38,6 +41,20 @@ class MainBranch:
         order = np.argsort(wholes, kind="stable")
         self._wholes, self._parts = wholes[order], parts[order]
         self._wrapped_in = rows[order]
+
+    def time_of(self, commit: int) -> datetime:
+        return self._commits["committed_at"][commit].as_py()
+
+    def digest(self, commits: int) -> str:
+        """Of the first so many."""
+        return digest(self._commits["commit"][:commits].to_pylist())
+
+    def first_seen_after(self, commits: int) -> Hashes:
+        """The lines and paths that the first so many lack, and what the others wrapped. No other has another past."""
+        old, new = self._commits[:commits], self._commits[commits:]
+        lines = [np.concatenate([_flat(part["added"])[0], _flat(part["removed"])[0]]) for part in (new, old)]
+        paths = [_flat(part["paths"])[0] for part in (new, old)]
+        return np.concatenate([np.setdiff1d(*lines), np.setdiff1d(*paths), _flat(new["wholes"])[0]])
 
     def has_had(self, path: int | None, by: datetime) -> bool:
         return self._first_seen.get(path, math.inf) <= by.timestamp() * 1e6
@@ -68,11 +85,11 @@ class MainBranch:
 
 
 def main_branches(lake: Lake) -> Iterator[MainBranch]:
-    """Of every repository that was ever read. The one whose history reaches furthest comes first."""
+    """Of every repository that was ever read. The first wins a tie, so those that have long been still come last."""
     history = lake.read(GIT_HISTORY)
     names = history["repository"].unique().to_pylist()
     branches = [MainBranch(history.filter(pc.field("repository") == name)) for name in sorted(names)]
-    yield from sorted(branches, key=lambda branch: branch.ends_at, reverse=True)
+    yield from sorted(branches, key=lambda branch: max(one.ends_at for one in branches) - branch.ends_at > STILL)
 
 
 def _flat(lists: pa.ChunkedArray) -> tuple[Hashes, Hashes]:

@@ -17,8 +17,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from netlift.common.values import digest
 from netlift.facts import written_lines
-from netlift.facts.kept_work import WAIT, kept_work
-from netlift.facts.main_branch import main_branches
+from netlift.facts.kept_days import Judged, judge_again
 from netlift.facts.outcome_ids import OutcomeIds
 from netlift.facts.republish import privacy_version
 from netlift.ingest.erasures import expired_days
@@ -30,7 +29,7 @@ from netlift.lake.delta import Lake
 from netlift.lake.parts import Parts
 from netlift.lake.run import Run
 from netlift.lake.store import PSEUDONYM_KEY
-from netlift.lake.tables import DAY, GIT_HISTORY, NUMBER, OUTCOME_LOG, OUTCOMES, SESSIONS, TEXT, WRITTEN_LINES
+from netlift.lake.tables import DAY, GIT_HISTORY, NUMBER, OUTCOME_LOG, OUTCOMES, SESSIONS, TEXT
 from netlift.measures.outcomes import KEPT_SHARE, own_name
 from netlift.privacy.names import published_names
 from netlift.readers.outcomes import LONGEST_NAME
@@ -66,8 +65,7 @@ class _Made:
     matched_ids: dict[date, int] = field(default_factory=dict)
     contested_days: set[date] = field(default_factory=set)
     git_version: int | None = None
-    from_git: dict[date, str] = field(default_factory=dict)
-    """A digest of each day's rows."""
+    from_git: Judged = field(default_factory=Judged)
 
 
 _MADE = TypeAdapter(_Made)
@@ -89,7 +87,7 @@ def publish_outcomes(run: Run) -> Published:
 
 
 def forget_what_was_matched(lake: Lake) -> None:
-    """Call it before rows leave the outcome log, which no stamp would show."""
+    """Call it before anything is erased. No stamp shows a row that left the outcome log, and the record has folders."""
     sums.remove(lake, [_RECORD])
 
 
@@ -111,9 +109,8 @@ def _update(run: Run, made: _Made) -> None:
     landed, git_version = ids.landings() - made.landings, lake.version(GIT_HISTORY)
     if not (changed or landed or git_version != made.git_version):
         return
-    from_git = _from_git(run, changed) if git_version is not None else {}
-    digests = {day: digest(rows) for day, rows in from_git.items()}
-    days = changed | {day for day in every if digests.get(day) != made.from_git.get(day)}
+    from_git = {} if git_version is None else judge_again(run, made.from_git, changed)
+    days = changed | (from_git.keys() & every)
     if days != every:
         reached = ids.days_reached(changed, landed)
         days = every if reached is None else days | reached
@@ -121,12 +118,12 @@ def _update(run: Run, made: _Made) -> None:
         days |= made.contested_days
 
     matches = ids.match(days)
-    _replace(run, ids, days, matches.rows, [row for day in days for row in from_git.get(day, ())])
+    _replace(run, ids, days, matches.rows, from_git)
     if landed:
         made.logged_ids = ids.count()
     made.matched_ids = {day: count for day, count in made.matched_ids.items() if day not in days} | matches.ids_by_day
     made.contested_days = (made.contested_days - days) | matches.contested_days
-    made.stamps, made.landings, made.git_version, made.from_git = _stamps(lake), ids.landings(), git_version, digests
+    made.stamps, made.landings, made.git_version = _stamps(lake), ids.landings(), git_version
     sums.store(lake, _RECORD, pa.table({"made": [_MADE.dump_json(made)]}))
 
 
@@ -139,7 +136,7 @@ def _stamps(lake: Lake) -> dict[date, str]:
     return {day: digest(str(indexed[day]), day in expired, fingerprint(tables, day)) for day in days}
 
 
-def _replace(run: Run, ids: OutcomeIds, days: set[date], from_files: pa.Table, from_git: list[Row]) -> None:
+def _replace(run: Run, ids: OutcomeIds, days: set[date], from_files: pa.Table, from_git: dict[date, list[Row]]) -> None:
     """A day whose rows are the same keeps its files, and so its sums."""
     lake, stored = run.lake, Days(run.lake, OUTCOMES)
     sessions = lake.scan(SESSIONS, days=days).to_table(["session_id", "day", "kept_share"])
@@ -149,7 +146,8 @@ def _replace(run: Run, ids: OutcomeIds, days: set[date], from_files: pa.Table, f
         ids.as_published(stored.scan(expired).to_table(filter=pc.field("source") != "git"), expired),
         pa.Table.from_pylist([*_from_logs(ids, days)], OUTCOMES.schema),
         from_files.select(OUTCOMES.schema.names).cast(OUTCOMES.schema),
-        pa.Table.from_pylist(from_git, OUTCOMES.schema),
+        stored.scan(days - from_git.keys()).to_table(filter=pc.field("source") == "git"),
+        pa.Table.from_pylist([row for rows in from_git.values() for row in rows], OUTCOMES.schema),
     ]
     rows = _latest(_with_published_names(run, pa.concat_tables(parts)), sessions)
     differing = stored.differing(rows, days)
@@ -170,20 +168,6 @@ def _from_logs(ids: OutcomeIds, days: Collection[date]) -> Iterator[Row]:
                 "source": "log",
                 "recorded_at": recorded_at,
             }
-
-
-def _from_git(run: Run, changed: set[date]) -> dict[date, list[Row]]:
-    """Of every day, since a new commit or session can show whose checkout an old session's folder was."""
-    written_lines.update_written_lines(run, changed)
-    sessions = run.lake.scan(SESSIONS).to_table(["session_id", "asks_for_code"])
-    asking = {*sessions.filter(pc.field("asks_for_code"))["session_id"].to_pylist()}
-    is_published = pc.field("session_id").isin(sessions["session_id"].combine_chunks())
-    written, found = run.lake.scan(WRITTEN_LINES).to_table(filter=is_published), dict[date, list[Row]]()
-    for session, outcomes in kept_work(written.to_pylist(), [*main_branches(run.lake)], asking):
-        shared = {"session_id": session["session_id"], "source": "git", "recorded_at": session["started_at"] + WAIT}
-        rows = found.setdefault(session["day"], [])
-        rows += (shared | {"name": name, "value": value} for name, value in outcomes.items())
-    return found
 
 
 def _with_published_names(run: Run, rows: pa.Table) -> pa.Table:

@@ -8,7 +8,9 @@ from unittest import mock
 
 import pytest
 from support.logs import session, write, write_csv
+from support.repositories import Repo, code, edit, outcomes, run, worked, wrote
 
+from netlift.facts import kept_days
 from netlift.facts.outcome_ids import OutcomeIds
 from netlift.facts.outcomes import forget_what_was_matched
 from netlift.lake.tables import OUTCOMES
@@ -73,3 +75,36 @@ def test_a_late_value_or_a_namesake_matches_only_the_days_that_have_its_id(pipel
     pipeline.erase(user="bob")
     pipeline.build()
     assert pipeline.update_outcomes() == 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", SEEDS)
+def test_any_history_of_sessions_and_commits_gives_the_outcomes_of_a_full_reading(pipeline, seed):
+    chance, repos, unmerged = Random(seed), [Repo(name).commit(-1, base=code(name)) for name in ("till", "shop")], []
+    for step in range(7):
+        sessions = []
+        for name in (f"s{step}{letter}" for letter in "abc"):
+            folder, known = chance.choice(["/home/ana/till", "/work/one", "/work/two"]), chance.choice(["till", "shop"])
+            path, old = chance.choice([(name, ()), ("base", code(known, 4)), ("other", code("unknown", 4))])
+            day = 5 * step - chance.choice([0, 0, 3, 5 * step]) + chance.random() / 2
+            sessions.append(worked(name, edit(f"{folder}/pay/{path}.py", code(name), old), folder=folder, day=day))
+            unmerged.append(name)
+        for repo in chance.sample(repos, chance.randint(1, 2)):
+            name = unmerged.pop(chance.choice([0, -1]))
+            repo.commit(5 * step + 1, **{name: code(name)})
+        pipeline.run(write(f"{step}.jsonl", sessions), repos=[str(repo.folder) for repo in repos])
+        found = values(pipeline)
+        forget_what_was_matched(pipeline.lake)
+        pipeline.update_outcomes()
+        assert found == values(pipeline)
+    assert {value for _, name, value, _ in found if name == "work_kept"}
+
+
+def test_a_new_commit_has_only_the_recent_days_and_those_with_its_lines_judged_again(pipeline):
+    repo = Repo("till").commit(-1).commit(30, recent=code("recent"))
+    run(pipeline, repo, wrote("late", day=0), wrote("lost", day=2), wrote("recent", day=25))
+    repo.commit(33, late=code("late"))
+    with mock.patch.object(kept_days, "kept_work", wraps=kept_days.kept_work) as judging:
+        pipeline.run()
+    assert [one["session_id"] for call in judging.call_args_list for one in call.args[0]] == ["late", "recent"]
+    assert outcomes(pipeline, "kept_share") == {"late": 0, "lost": 0, "recent": 1}
