@@ -52,9 +52,12 @@ class MainBranch:
     def first_seen_after(self, commits: int) -> Hashes:
         """The lines and paths that the first so many lack, and what the others wrapped. No other has another past."""
         old, new = self._commits[:commits], self._commits[commits:]
-        lines = [np.concatenate([_flat(part["added"])[0], _flat(part["removed"])[0]]) for part in (new, old)]
-        paths = [_flat(part["paths"])[0] for part in (new, old)]
-        return np.concatenate([np.setdiff1d(*lines), np.setdiff1d(*paths), _flat(new["wholes"])[0]])
+
+        def unseen(*columns: str) -> Hashes:
+            now, before = (np.concatenate([_flat(part[name])[0] for name in columns]) for part in (new, old))
+            return np.setdiff1d(now, before)
+
+        return np.concatenate([unseen("added", "removed"), unseen("paths"), _flat(new["wholes"])[0]])
 
     def has_had(self, path: int | None, by: datetime) -> bool:
         return self._first_seen.get(path, math.inf) <= by.timestamp() * 1e6
