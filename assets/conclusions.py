@@ -52,6 +52,7 @@ class CheckedFrame:
 
     def estimate(self, days: Collection[date]) -> dict[date, int]:
         """Returns the rows of `estimates` by day."""
+        self._run.progress("Estimating", 0, 0)
         return self._where_the_rows_are(lambda frame: frame._estimate(days))
 
     def _where_the_rows_are(self, step: Callable[["CheckedFrame"], Result]) -> Result:

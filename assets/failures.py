@@ -32,6 +32,7 @@ DESCRIPTIONS = {
 )
 def failures(context: dg.AssetExecutionContext, run: dg.ResourceParam[Run]) -> Iterator[dg.MaterializeResult]:
     """Both tables are made from one reading of the recent sessions."""
+    run.progress("Finding themes", 0, 0)
     for name, rows in delegated(publish_failures, run).items():
         if dg.AssetKey(name) in context.selected_asset_keys:
             yield dg.MaterializeResult(asset_key=name, metadata={"dagster/row_count": rows})

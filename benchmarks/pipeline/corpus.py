@@ -1,4 +1,4 @@
-"""Makes many sessions out of a few real logs, so that no copy can be merged with another or reuse its labels."""
+"""Makes many sessions out of a few real logs, so that no copy can be merged with another or reuse its work."""
 
 import itertools
 import re
@@ -15,6 +15,7 @@ from netlift.common.clock import today
 UUID = re.compile(rb"[0-9a-f]{8}(?=-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12})")
 DATE = re.compile(rb'(?<=")(20\d\d-\d\d-\d\d)(?=T\d\d:)')
 MARK = "NETLIFTCOPY"
+LONG, LAST_BREAK = 200, re.compile(r"\A(.*[^\\])(\n|\\n)", re.DOTALL)
 PROSE_KEYS = ("text", "message", "content")
 DAYS, SESSIONS_A_DAY = 30, 2000
 
@@ -34,7 +35,7 @@ def multiply(samples: Path, folder: Path, size: int) -> int:
 
 
 def _marked(data: bytes) -> bytes:
-    """Every message ends in a mark, where each copy puts its own number."""
+    """Each message and long text gets a mark, where each copy puts its own number."""
 
     def lines() -> Iterator[bytes]:
         for line in data.splitlines():
@@ -52,7 +53,10 @@ def _with_marks(value: Any, key: str = "") -> Any:
     if isinstance(value, list):
         return [_with_marks(inner) for inner in value]
     is_prose = isinstance(value, str) and key in PROSE_KEYS and value.strip()[-1:] not in ("", ">", "]", "}")
-    return f"{value.rstrip()} {MARK}" if is_prose else value
+    if is_prose:
+        return f"{value.rstrip()} {MARK}"
+    is_long = isinstance(value, str) and len(value) > LONG
+    return LAST_BREAK.sub(rf"\1 {MARK}\2", value, count=1) if is_long else value
 
 
 def _copy(data: bytes, copy: int) -> bytes:

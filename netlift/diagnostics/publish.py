@@ -20,7 +20,6 @@ TABLES = (THEMES, RECURRING_FAILURES)
 
 def publish_failures(run: Run) -> dict[str, int]:
     """Returns each table's number of rows."""
-    run.progress("Finding themes", 0, 0)
     # Locked throughout: what was read before an erasure must not be published after it.
     with run.lake.locked():
         earlier = load_themes(run.lake)

@@ -11,7 +11,7 @@ from netlift.erase.copies import remove_stale_copies
 from netlift.erase.reach import Reach
 from netlift.erase.survey import Found, claim, survey
 from netlift.facts.matched_days import forget_ambiguous_ids
-from netlift.facts.outcomes import forget_what_was_matched
+from netlift.facts.outcomes import forget_what_was_matched, store_outcomes_by_day
 from netlift.ingest.contents import is_erased_assignment
 from netlift.ingest.erasures import UNFINISHED, Erasures, expiring_days
 from netlift.ingest.layouts import EXPIRED
@@ -51,19 +51,23 @@ def finish_erasure(run: Run) -> None:
         if not lake.exists(UNFINISHED):  # another run has finished it meanwhile
             return
         run.progress("Erasing", 0, 0)
-        if days := expiring_days(lake):
-            delegated(partial(_remove_expired, days), run)
-        else:
+        is_done = delegated(partial(_remove_expired, days), run) if (days := expiring_days(lake)) else False
+        if not is_done:
             _remove_all_listed(run)
         lake.remove([STALE_COPIES, UNFINISHED])
 
 
-def _remove_expired(days: set[date], run: Run) -> None:
+def _remove_expired(days: set[date], run: Run) -> bool:
+    """False if something there turns out to be erased, which can be anywhere else too."""
     reach, erasures = Reach(run, days), Erasures(run.lake)
-    *_, sources = claim(reach.sessions, reach.draws, reach.matching.expired, erasures)
+    erased, _, sources = claim(reach.sessions, reach.draws, reach.matching.expired, erasures)
+    if erased:
+        run.lake.put(UNFINISHED, b"")
+        return False
     erasures.save()
     forget_ambiguous_ids(run.lake, run.settings, days)
     _remove_restricted(run, erasures, sources)
+    return True
 
 
 def _remove_all_listed(run: Run) -> None:
@@ -117,6 +121,7 @@ def _remove_published(lake: Lake, found: Found) -> None:
     """Rows are replaced, not deleted, since Delta would keep a deletion's ids in its log."""
     if lake.has(EXPERIMENT_FRAME):
         remove_from_frame(lake, found.is_in(EXPERIMENT_FRAME))
+    store_outcomes_by_day(lake)
     for table in filter(lake.has, (OUTCOMES, WRITTEN_LINES)):
         if days := lake.scan(table).to_table(["day"], found.is_in(table))["day"].unique().to_pylist():
             lake.replace(table, lake.scan(table, days=days).to_table(filter=~found.is_in(table)), days=days)

@@ -5,6 +5,7 @@ from netlift.erase.removal import finish_erasure
 from netlift.facts.outcomes import publish_outcomes
 from netlift.facts.republish import PUBLISHED_UNDER, is_published_under, privacy_version
 from netlift.ingest.erasures import UNFINISHED
+from netlift.lake.delegation import delegated
 from netlift.lake.layout import RESTORED
 from netlift.lake.run import Run
 from netlift.lake.tables import EXPERIMENT_FRAME, OUTCOMES
@@ -22,8 +23,8 @@ def remove_superseded_text(run: Run) -> None:
         if is_published_under(lake, privacy):
             return
         if lake.has(OUTCOMES):
-            publish_outcomes(run)
+            delegated(publish_outcomes, run)
         if lake.has(EXPERIMENT_FRAME):
-            publish_frame(lake)
+            delegated(lambda own: publish_frame(own.lake), run)
         remove_stale_copies(run)
         lake.put(PUBLISHED_UNDER, privacy_version(privacy).encode())

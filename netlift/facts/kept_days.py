@@ -6,7 +6,7 @@ Every session of a folder has a say in the last, so the sums of their signs are 
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from datetime import date, timedelta
+from datetime import date, datetime
 from functools import partial
 from typing import Any
 
@@ -19,6 +19,7 @@ from netlift.common.values import digest
 from netlift.facts.kept_work import WAIT, Signs, Tally, kept_work, no_signs, ranking, tally
 from netlift.facts.main_branch import MainBranch, main_branches
 from netlift.facts.written_lines import update_written_lines
+from netlift.ingest.related import flat, has_any
 from netlift.lake.days import Days
 from netlift.lake.run import Run
 from netlift.lake.tables import SESSIONS, WRITTEN_LINES
@@ -49,7 +50,7 @@ def judge_again(run: Run, judged: Judged, changed: set[date]) -> dict[date, list
     days, before = changed | _reached_by_commits(run, judged, branches, written), dict(judged.signs)
     for day in days:
         known_before, own = tally(sessions_on(day), branches)
-        judged.signs[day] = _flat(known_before), _flat(own)
+        judged.signs[day] = _listed(known_before), _listed(own)
     overall = _total(own for _, own in judged.signs.values())
     days |= _reached_by_folders(before, judged.signs, overall, branches)
 
@@ -90,22 +91,21 @@ def _reached_by_commits(run: Run, judged: Judged, branches: list[MainBranch], wr
     grown = [(branch, size) for branch in branches if (size := judged.commits[branch.name][0]) < branch.size]
     if not grown:
         return set()
-    # A session's start can be on the day after the one that it is stored under.
-    since = (min(branch.time_of(size - 1) for branch, size in grown) - WAIT).date() - timedelta(1)
+    since = min(branch.time_of(size - 1) for branch, size in grown) - WAIT
     new = pa.array(np.concatenate([branch.first_seen_after(size) for branch, size in grown]))
-    older = [written.scan(some) for some in written.batches(day for day in written.days if day < since)]
-    recent = {day for day in written.days if day >= since}
-    return recent.union(*scan_each(partial(_days_with, new), run.settings, older))
+    parts = [*map(written.scan, written.batches(written.days))]
+    return set().union(*scan_each(partial(_days_with, since, new), run.settings, parts))
 
 
-def _days_with(hashes: pa.Array, written: ds.Dataset) -> set[date]:
-    days = set[date]()
-    for batch in written.to_batches(["day", "edits"]):
-        edits = pc.list_flatten(batch["edits"])
-        own = [edits.field("path"), *(pc.list_flatten(edits.field(name)) for name in ("added", "replaced", "wholes"))]
-        if pc.any(pc.is_in(pa.chunked_array(own), hashes)).as_py():
-            days.add(batch["day"][0].as_py())
-    return days
+def _days_with(since: datetime, hashes: pa.Array, written: ds.Dataset) -> set[date]:
+    """A session that began since then, or one of these hashes."""
+    rows = written.to_table(["day", "started_at", "edits"]).combine_chunks()
+    days, edits = rows["day"], flat(rows["edits"])
+    is_touched = np.asarray(pc.is_in(edits.field("path"), hashes))
+    for lists in (pa.chunked_array([edits.field(name)]) for name in ("added", "replaced", "wholes")):
+        is_touched = is_touched | has_any(lists, pc.is_in(flat(lists), hashes))
+    is_reached = has_any(rows["edits"], pa.array(is_touched)) | np.asarray(pc.greater_equal(rows["started_at"], since))
+    return {*days.filter(is_reached).unique().to_pylist()}
 
 
 def _reached_by_folders(before: ByDay, now: ByDay, overall: Tally, branches: list[MainBranch]) -> set[date]:
@@ -120,7 +120,7 @@ def _reached_by_folders(before: ByDay, now: ByDay, overall: Tally, branches: lis
     return days
 
 
-def _flat(signs: Tally) -> Sums:
+def _listed(signs: Tally) -> Sums:
     return [(folder, name, own.of_it, own.of_another) for folder in signs for name, own in signs[folder].items()]
 
 

@@ -29,7 +29,7 @@ from netlift.lake.delta import Lake
 from netlift.lake.parts import Parts
 from netlift.lake.run import Run
 from netlift.lake.store import PSEUDONYM_KEY
-from netlift.lake.tables import DAY, GIT_HISTORY, NUMBER, OUTCOME_LOG, OUTCOMES, SESSIONS, TEXT
+from netlift.lake.tables import DAY, GIT_HISTORY, NUMBER, OUTCOME_LOG, OUTCOMES, SESSIONS, TEXT, WRITTEN_LINES
 from netlift.measures.outcomes import KEPT_SHARE, own_name
 from netlift.privacy.names import published_names
 from netlift.readers.outcomes import LONGEST_NAME
@@ -74,6 +74,7 @@ _MADE = TypeAdapter(_Made)
 def publish_outcomes(run: Run) -> Published:
     lake = run.lake
     with lake.locked():
+        store_outcomes_by_day(lake)
         rated = Parts(lake, INDEX).summary("ratings").to_pylist()
         has_any = lake.count(OUTCOMES) or lake.has(GIT_HISTORY) or lake.count(OUTCOME_LOG)
         if not lake.has(SESSIONS) or not (has_any or any(part["rated"] for part in rated)):
@@ -84,6 +85,14 @@ def publish_outcomes(run: Run) -> Published:
         _update(run, made)
         unmatched = made.logged_ids - sum(made.matched_ids.values()) + sum(part["unmatched"] for part in rated)
         return Published(lake.count(OUTCOMES), unmatched)
+
+
+def store_outcomes_by_day(lake: Lake) -> None:
+    """Migrates a table that has no days. It can hold the only copy of an expired session's values."""
+    if lake.lacks_column(OUTCOMES, "day"):
+        rows = lake.scan_files(OUTCOMES, [file.name for file in lake.data_files(OUTCOMES)]).to_table()
+        sessions = lake.scan(SESSIONS).to_table(["session_id", "day"]) if rows.num_rows else rows
+        lake.replace(OUTCOMES, _latest(rows, sessions))
 
 
 def forget_what_was_matched(lake: Lake) -> None:
@@ -132,7 +141,7 @@ def _stamps(lake: Lake) -> dict[date, str]:
     indexed, expired, tables = Counter[date](), expired_days(lake), [Days(lake, SESSIONS), Days(lake, OUTCOMES)]
     for row in Parts(lake, INDEX).summary("days").to_pylist():
         indexed[row["day"]] += int(row["stamp"] or 0)
-    days = {*+indexed, *tables[0].days, *tables[1].days}
+    days = {*+indexed, *tables[0].days, *tables[1].days, *Days(lake, WRITTEN_LINES).days}
     return {day: digest(str(indexed[day]), day in expired, fingerprint(tables, day)) for day in days}
 
 

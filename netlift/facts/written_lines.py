@@ -16,7 +16,7 @@ from netlift.lake.database import scratch
 from netlift.lake.delta import Lake
 from netlift.lake.run import Run
 from netlift.lake.store import PSEUDONYM_KEY
-from netlift.lake.tables import DAY, EVENTS, SESSION_INDEX, WRITTEN_LINES
+from netlift.lake.tables import DAY, EVENTS, SESSION_INDEX, SESSIONS, WRITTEN_LINES
 from netlift.measures.outcomes import KEPT_AFTER_DAYS
 from netlift.privacy.names import with_published_ids
 from netlift.readers.code_lines import Hasher, is_telling
@@ -63,11 +63,13 @@ def update_written_lines(run: Run, among: Collection[date]) -> None:
         connection.register("transcripts", lake.scan(SESSION_INDEX).filter(is_among & ~pc.field("is_replaced")))
         sessions = connection.sql(_SESSIONS).to_arrow_table()
     published = with_published_ids(sessions, run.settings.privacy, lake.get(PSEUDONYM_KEY))["session_id"]
+    built = {*lake.scan(SESSIONS, days=among).to_table(["session_id"])["session_id"].to_pylist()}
     stored = lake.scan(WRITTEN_LINES, days=among).to_table(["day", "session_id", "fingerprint"])
     known = set(zip(*(column.to_pylist() for column in stored.columns), strict=True))
     current = {
         (row["day"], name, row["fingerprint"]): row | {"published_id": name}
         for row, name in zip(sessions.to_pylist(), published.to_pylist(), strict=True)
+        if name in built  # erasure finds a row by its published session
     }
     days = sorted(
         {day for day, _, _ in current.keys() - known} | {day for day, _, _ in known - current.keys()} - expired

@@ -6,7 +6,7 @@ and their reasons are held, as arrays, and a file's other rows are read when one
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -38,6 +38,7 @@ class Marks:
         self._details: dict[str, list[Row]] = defaultdict(list)
         self._read: set[str] = set()
         self._strongest = 0
+        self._stored = lru_cache(maxsize=64)(self._find)  # a verdict asks about each mark several times
 
     @property
     def strongest(self) -> Reason | None:
@@ -45,12 +46,12 @@ class Marks:
         return _REASONS[max(self._strongest, *(index.strongest for index in self._indexes))]
 
     def reason(self, mark: str) -> Reason | None:
-        stored = (rank for index in self._indexes for rank, _ in index.find(mark))
+        stored = (rank for rank, _ in self._stored(mark))
         return _REASONS[max([self._reasons.get(mark, 0), *stored])]
 
     def details(self, mark: str) -> Sequence[Row]:
         """Its rows that give no reason."""
-        for name in {name for index in self._indexes for rank, name in index.find(mark) if not rank} - self._read:
+        for name in {name for rank, name in self._stored(mark) if not rank} - self._read:
             self._read.add(name)
             with reaching(self._lake.url):
                 rows = self._lake.scan_files(ERASURES, [name]).to_table(filter=pc.field("reason").is_null())
@@ -69,6 +70,9 @@ class Marks:
         if self.added:
             parts.Parts(self._lake, _LAYOUT).replace_taken(pa.Table.from_pylist(self.added, ERASURES.schema))
         self.added = []
+
+    def _find(self, mark: str) -> list[tuple[int, str]]:
+        return [found for index in self._indexes for found in index.find(mark)]
 
     @cached_property
     def _indexes(self) -> list["_Index"]:

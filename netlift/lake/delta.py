@@ -65,6 +65,10 @@ class Lake(Store):
     def has(self, table: Table) -> bool:
         return self._current(table) is not None
 
+    def lacks_column(self, table: Table, name: str) -> bool:
+        """Whether it is stored, and without that column."""
+        return bool((stored := self._current(table)) and name not in stored.schema.names)
+
     def scan(self, table: Table, *, days: Collection[date] | None = None) -> ds.Dataset:
         """The table, or some of its days, as it is now, for Arrow, pandas or DuckDB."""
         if table is BUILT_DAYS and not self._is_in_step() and (latest := self._snapshot(table)):
@@ -298,7 +302,7 @@ class Lake(Store):
             )
 
     def _vacuum(self, table: Table) -> None:
-        """Replaced files and those of stopped runs go after Delta's week, so that no reader loses them midway."""
+        """Replaced files and those of stopped runs stay for Delta's week at least, so that no reader loses them."""
         with reaching(self.url):
             # Listing the files takes ever longer, so a large table's are listed only now and then.
             if (now := self._snapshot(table)) and len(now.files) > _FEW_FILES and now.version % _COMMITS_PER_VACUUM:

@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from netlift.common.values import digest
+from netlift.facts.outcomes import store_outcomes_by_day
 from netlift.lake.database import scratch
 from netlift.lake.days import Days
 from netlift.lake.delta import Lake
@@ -117,6 +118,7 @@ class Recordings:
 
 def published_outcomes(lake: Lake) -> Recordings:
     with lake.locked():
+        store_outcomes_by_day(lake)
         return Recordings(lake, "outcomes", [Days(lake, OUTCOMES)], "from fct_outcomes")
 
 

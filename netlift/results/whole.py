@@ -48,7 +48,7 @@ class RecentSessions:
         self._recent: tuple[Sequence[Block], WholeExperiment] | None = None
 
     def at(self, now: datetime) -> Snapshot:
-        blocks = _latest(self._frame.begun_by(now))
+        blocks = _latest(self._frame.begun_by(now), now)
         if not self._recent or self._recent[0] != blocks:
             self._recent = blocks, WholeExperiment(self._frame.rows_of(blocks), self._design)
         snapshot = self._recent[1].at(now)
@@ -70,11 +70,11 @@ class RecentSessions:
         return days
 
 
-def _latest(blocks: Sequence[Block]) -> Sequence[Block]:
-    """The fewest that have so many days and so many rows."""
-    rows, since = 0, blocks[-1].days[-1] - timedelta(OBSERVED_DAYS)
+def _latest(blocks: Sequence[Block], now: datetime) -> Sequence[Block]:
+    """The fewest that have so many days and so many rows by then."""
+    rows, since = 0, min(blocks[-1].days[-1], now.date()) - timedelta(OBSERVED_DAYS)
     for first in reversed(range(1, len(blocks))):
-        rows += blocks[first].rows
+        rows += blocks[first].rows if blocks[first].last_at <= now else 0
         if rows >= OBSERVED_ROWS and blocks[first - 1].days[-1] <= since:
             return blocks[first:]
     return blocks

@@ -6,14 +6,17 @@ from itertools import count
 from random import Random
 from unittest import mock
 
+import pyarrow as pa
 import pytest
+from deltalake import write_deltalake
 from support.logs import session, write, write_csv
-from support.repositories import Repo, code, edit, outcomes, run, worked, wrote
+from support.repositories import START, Repo, code, edit, outcomes, run, worked, wrote
 
 from netlift.facts import kept_days
 from netlift.facts.outcome_ids import OutcomeIds
 from netlift.facts.outcomes import forget_what_was_matched
-from netlift.lake.tables import OUTCOMES
+from netlift.lake.tables import OUTCOMES, WRITTEN_LINES
+from netlift.results.outcomes import read_outcomes
 
 pytestmark = pytest.mark.only_counts
 SEEDS = range(*map(int, os.environ.get("TEST_SEEDS", "1 2").split()))
@@ -108,3 +111,33 @@ def test_a_new_commit_has_only_the_recent_days_and_those_with_its_lines_judged_a
         pipeline.run()
     assert [one["session_id"] for call in judging.call_args_list for one in call.args[0]] == ["late", "recent"]
     assert outcomes(pipeline, "kept_share") == {"late": 0, "lost": 0, "recent": 1}
+
+
+def test_a_transcript_that_began_days_after_its_sessions_row_gets_its_outcomes_when_they_are_due(pipeline):
+    repo = Repo("till").commit(-1).commit(4.5, s=code("s")).commit(10.5)
+    row = write_csv("table.csv", [{"session_id": "s", "model_id": "a", "started_at": START.isoformat(), "success": 1}])
+    pipeline.run(row, write("log.jsonl", [wrote("s", day=4)]), repos=[str(repo.folder)])
+    assert values(pipeline) == []
+    repo.commit(12)
+    pipeline.run()
+    assert outcomes(pipeline, "kept_share") == {"s": 1}
+
+
+def test_a_session_that_is_erased_before_it_is_built_leaves_no_lines(pipeline):
+    run(pipeline, Repo("till").commit(-1).commit(30), wrote("one", user_id="bob"), wrote("other", day=1, user_id="ann"))
+    pipeline.ingest(write("more.jsonl", [wrote("two", day=3, user_id="bob")]))
+    pipeline.update_outcomes()
+    pipeline.erase(user="bob")
+    assert pipeline.lake.read(WRITTEN_LINES)["session_id"].to_pylist() == ["other"]
+
+
+@pytest.mark.parametrize("size", [0, 1])
+def test_a_table_with_no_days_keeps_its_values(pipeline, size):
+    pipeline.run(write("log.jsonl", [on(2, "a")]))
+    row = {"session_id": "a", "name": "csat", "value": 4.0, "source": "log"}
+    schema = OUTCOMES.schema.remove(OUTCOMES.schema.get_field_index("day"))
+    write_deltalake(f"{pipeline.lake.url}/published/{OUTCOMES.name}", pa.Table.from_pylist([row] * size, schema))
+    assert [*read_outcomes(pipeline.lake, pipeline.settings)] == ["csat"] * size
+    assert values(pipeline) == [("a", "csat", 4, date(2026, 3, 2))] * size
+    pipeline.run(outcome_files=[write_csv("more.csv", [{"session_id": "a", "csat": 5}])])
+    assert values(pipeline) == [("a", "csat", 5, date(2026, 3, 2))]

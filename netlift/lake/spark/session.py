@@ -51,14 +51,14 @@ def application(settings: Settings) -> Iterator[SparkSession]:
 
 @contextmanager
 def _new_application(settings: Settings) -> Iterator[SparkSession]:
-    """What Spark spills holds raw text, so it goes to a work folder, which does not outlast the stage."""
+    """What Spark spills holds raw text, so it goes to a work folder, which does not outlast the application."""
     with Lake(settings).work_folder() as folder, _plain_failures(settings), ExitStack() as stack:
         stack.enter_context(warnings.catch_warnings())
         warnings.filterwarnings("ignore", module="pyspark")
         if threading.current_thread() is threading.main_thread():  # Spark takes over Ctrl-C for good
             stack.callback(signal.signal, signal.SIGINT, signal.getsignal(signal.SIGINT))
         java = _java(folder)
-        # Spark would keep to the last stage's folder.
+        # Spark would keep to the last application's folder.
         getattr(getattr(java.jvm.org.apache.spark.util, "Utils$"), "MODULE$").clearLocalRootDirs()
         spark = SparkSession(SparkContext(conf=_configuration(java, folder), gateway=java))
         stack.callback(spark.stop)

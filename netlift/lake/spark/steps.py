@@ -46,14 +46,14 @@ def deal_out(plan: Callable[[Run], Iterable[tuple[str, Any]]], run: Run) -> Call
         return [(kind, (next(numbers[kind]), task)) for kind, task in plan(own)]
 
     def found(attempt: Attempt, _: object) -> Any:
-        tasks = attempt()[0]
-        return [("failure", tasks)] if isinstance(tasks, NetliftError) else tasks
+        """If an executor is lost, Spark calls it again after the loan. That must fail, and not give no tasks."""
+        if isinstance(tasks := attempt()[0], NetliftError):
+            raise tasks
+        return tasks
 
     with application(run.settings) as spark, _lent(numbered, run) as attempt:
         tasks = spark.sparkContext.parallelize([0], 1).flatMap(partial(found, attempt)).persist(StorageLevel.DISK_ONLY)
         counts = tasks.keys().countByValue()
-        if "failure" in counts:
-            raise tasks.values().collect()[0]
     return lambda kind: tasks.filter(lambda task: task[0] == kind).values().partitionBy(counts[kind] or 1, int).values()
 
 

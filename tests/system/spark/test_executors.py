@@ -31,6 +31,9 @@ def on_the_executors():
 
 @pytest.mark.slow
 def test_a_lake_of_many_files_is_linked_and_matched_as_by_one_process(spark_defaults, monkeypatch):
+    from netlift.lake.spark.session import application
+    from netlift.lake.spark.steps import deal_out
+
     monkeypatch.setattr("netlift.lake.parts.PART_ROWS", 12)
     monkeypatch.setattr("netlift.lake.workers.MANY_FILES", 2)
     monkeypatch.setattr("netlift.ingest.bulk_landing.MANY_FILES", 1)
@@ -60,4 +63,11 @@ def test_a_lake_of_many_files_is_linked_and_matched_as_by_one_process(spark_defa
         assert ingest(on_spark)[0]["sessions_in_lake"] == ingest(alone)[0]["sessions_in_lake"]
         with pytest.raises(InputError, match=r"^The lake at .* has no fct_sessions yet"):
             delegated(lambda run: run.lake.read(SESSIONS), Run(on_spark.settings))
+        with application(on_spark.settings) as spark:
+            tasks = deal_out(lambda run: [("kind", 1), ("kind", 2)], Run(on_spark.settings))
+            assert tasks("kind").glom().collect() == [[1], [2]]
+            for kept in spark.sparkContext._jsc.getPersistentRDDs().values():
+                kept.unpersist(True)  # as when its executor is lost
+            with pytest.raises(Exception, match="lost its turn"):
+                tasks("kind").collect()
     assert not any(Path("spark").rglob("work-*"))
