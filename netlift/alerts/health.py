@@ -8,8 +8,9 @@ import pyarrow.compute as pc
 from netlift.alerts.incidents import FAILED_GUARD, HELD_BACK_TEXT, MISSING_SOURCE, STALE_DATA, firing, update
 from netlift.common.clock import today
 from netlift.common.values import digest
+from netlift.ingest.index import last_activity
 from netlift.lake.run import Run
-from netlift.lake.tables import LEDGER, SESSION_INDEX
+from netlift.lake.tables import LEDGER
 from netlift.results.activity import RECENT, Activity
 from netlift.results.stored import results_of
 from netlift.stats.canary import broken_guards
@@ -51,11 +52,8 @@ def check_guards(run: Run) -> None:
 def check_freshness(run: Run) -> None:
     """Of what has landed, built or not: a build that fails is an incident of its own."""
     lake, now, limit = run.lake, datetime.now(UTC), timedelta(run.settings.alerts.stale_after_days)
-    times = lake.scan(SESSION_INDEX).to_table(
-        columns={"at": pc.coalesce(pc.field("ended_at"), pc.field("started_at"))},
-    )["at"]
     # A clock that is set years ahead must not make the lake look fresh for years.
-    last = pc.max(times.filter(pc.less(times, now + timedelta(1)))).as_py()
+    last = last_activity(lake, before=now + timedelta(1))
     if last is None:
         return
     is_stale = now - last > limit

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping
-from datetime import date, datetime
+from datetime import UTC, date, datetime, time
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -92,6 +92,19 @@ def event_days(lake: Lake) -> dict[date, set[date]]:
 def first_start(lake: Lake) -> datetime | None:
     """Of the transcripts that state their time."""
     return pc.min(Parts(lake, INDEX).summary("days")["first_start"]).as_py()
+
+
+def last_activity(lake: Lake, before: datetime) -> datetime | None:
+    """The latest end of a transcript. As a rule, only the files that have one since the latest day are read."""
+    index, at = Parts(lake, INDEX), pc.coalesce(pc.field("ended_at"), pc.field("started_at"))
+    days = [day for day in index.summary("days")["day"].drop_null().to_pylist() if day < before.date()]
+    for since in (max(days, default=date.min), date.min):
+        start = datetime.combine(since, time(), UTC)
+        is_wanted = ((pc.field("ended_at") >= start) | (pc.field("started_at") >= start)) & (at < before)
+        batches = index.whole().to_batches({"at": at}, is_wanted)
+        if found := [pc.max(rows["at"]).as_py() for rows in batches if len(rows)]:
+            return max(found)
+    return None
 
 
 def describe(index: Parts, paths_read: Mapping[str, str], receipt: Receipt) -> None:
