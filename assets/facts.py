@@ -19,9 +19,8 @@ from netlift.facts.publish import PrivateTables
 from netlift.lake.run import Run
 from netlift.lake.tables import PUBLISHED, SESSIONS
 
-NEEDED_LATER = ("netlift.expectations.suites", "matplotlib.figure")
 FEW_EVENTS = 200_000
-"""A smaller build loads those modules beside dbt, which saves seconds. A larger one needs that memory."""
+"""A smaller build loads what comes next beside dbt, which saves seconds. A larger one needs that memory."""
 
 
 class DbtProject(Protocol):
@@ -54,7 +53,8 @@ def fact_assets(project: DbtProject, days: dg.PartitionsDefinition) -> dg.Assets
         def run_dbt(folder: Path, tables: PrivateTables, events: int) -> str | None:
             with ThreadPoolExecutor() as meanwhile:
                 if events < FEW_EVENTS:
-                    meanwhile.submit(lambda: [*map(import_module, NEEDED_LATER)])
+                    charts = ["matplotlib.figure"] if run.lake.has(SESSIONS) else []  # a first day has none
+                    meanwhile.submit(lambda: [*map(import_module, ["netlift.expectations.suites", *charts])])
                 results, failure = project.build(
                     folder, lambda *steps: run.progress("Building tables", *steps), tables=tables
                 )
