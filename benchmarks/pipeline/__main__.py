@@ -25,7 +25,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("logs", type=Path)
     parser.add_argument("--megabytes", type=int, nargs="*", default=[300, 3000])
-    parser.add_argument("--year", action="store_true", help="also time a new day and a backfill on a year's lake")
+    parser.add_argument("--year", action="store_true", help="also time loading a year, a new day and a backfill")
     parser.add_argument("--against", type=Path, metavar="CHECKOUT", help="compare the smallest run with that version's")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
