@@ -6,6 +6,7 @@ from datetime import date
 from pathlib import Path
 from unittest import mock
 
+import pyarrow.compute as pc
 import pytest
 from support.arrivals import DAYS, USERS, Arrivals
 from support.harness import Pipeline
@@ -153,7 +154,8 @@ def expiring_everywhere():
 
 
 def what_expiry_leaves(lake):
-    marks = lake.read(ERASURES)
+    # A whole survey also marks the kept assignments of other days, as an erasure does for itself before it judges any.
+    marks = lake.read(ERASURES).filter(pc.field("is_kept").is_null())
     return {
         "index": rows_of(lake.read(SESSION_INDEX), "read_id", "read_as"),
         "files": sorted((row["path"], row["version"]) for row in lake.read(LEDGER).to_pylist()),

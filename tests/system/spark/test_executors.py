@@ -12,11 +12,13 @@ from netlift.common.clock import today
 from netlift.common.errors import InputError
 from netlift.facts.personal_covariates import personal_covariates
 from netlift.facts.plan import Plan
+from netlift.ingest.parsing import parse
 from netlift.lake.delegation import delegated
 from netlift.lake.run import Run
 from netlift.lake.spark.sharing import one_application
 from netlift.lake.store import PSEUDONYM_KEY
 from netlift.lake.tables import SESSIONS
+from netlift.lake.workers import spread
 
 
 @contextmanager
@@ -63,6 +65,9 @@ def test_a_lake_of_many_files_is_linked_and_matched_as_by_one_process(spark_defa
         assert ingest(on_spark)[0]["sessions_in_lake"] == ingest(alone)[0]["sessions_in_lake"]
         with pytest.raises(InputError, match=r"^The lake at .* has no fct_sessions yet"):
             delegated(lambda run: run.lake.read(SESSIONS), Run(on_spark.settings))
+        # A step spreads its own tasks, such as the files of a cut trace, over its executor's cores.
+        parsed = delegated(lambda run: [*spread(parse, run.settings, [[]] * 4)], Run(on_spark.settings))
+        assert [part.index.num_rows for part in parsed] == [0] * 4
         with application(on_spark.settings) as spark:
             tasks = deal_out(lambda run: [("kind", 1), ("kind", 2)], Run(on_spark.settings))
             assert tasks("kind").glom().collect() == [[1], [2]]
