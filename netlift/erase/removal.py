@@ -18,6 +18,7 @@ from netlift.ingest.layouts import EXPIRED
 from netlift.ingest.ledger import Ledger, contents_of, remove_unlisted
 from netlift.ingest.outcome_log import forget_outcomes
 from netlift.ingest.reading import drop_unlanded, read_assignment_logs, read_logs
+from netlift.lake.days import remove_rows
 from netlift.lake.delegation import delegated
 from netlift.lake.delta import Lake
 from netlift.lake.layout import MATCHED
@@ -36,7 +37,6 @@ from netlift.lake.tables import (
     WRITTEN_LINES,
 )
 from netlift.readers.log_file import Notes
-from netlift.results.frame import remove_from_frame
 from netlift.routing.log import forget
 
 STALE_COPIES = "restricted/unfinished/copies"
@@ -119,12 +119,9 @@ def _remove_expired_assignments(lake: Lake, found: Found) -> None:
 
 def _remove_published(lake: Lake, found: Found) -> None:
     """Rows are replaced, not deleted, since Delta would keep a deletion's ids in its log."""
-    if lake.has(EXPERIMENT_FRAME):
-        remove_from_frame(lake, found.is_in(EXPERIMENT_FRAME))
     store_outcomes_by_day(lake)
-    for table in filter(lake.has, (OUTCOMES, WRITTEN_LINES)):
-        if days := lake.scan(table).to_table(["day"], found.is_in(table))["day"].unique().to_pylist():
-            lake.replace(table, lake.scan(table, days=days).to_table(filter=~found.is_in(table)), days=days)
+    for table in filter(lake.has, (EXPERIMENT_FRAME, OUTCOMES, WRITTEN_LINES)):
+        remove_rows(lake, table, found.is_in(table))
     kept = {
         table: lake.stage(
             table, lake.scan(table, days=found.published_days).scanner(filter=~found.is_in(table)).to_reader()

@@ -55,7 +55,7 @@ def judge_again(run: Run, judged: Judged, changed: set[date]) -> dict[date, list
     days |= _reached_by_folders(before, judged.signs, overall, branches)
 
     earlier, found = no_signs(), dict[date, list[Row]]()
-    for day in sorted(judged.signs.keys() | days):
+    for day in sorted(judged.signs):
         if day in days:
             run.progress("Following lines in git", len(found), len(days))
             found[day] = [*_rows(kept_work(sessions_on(day), branches, earlier, overall))]

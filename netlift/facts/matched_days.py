@@ -86,8 +86,7 @@ class MatchedDays:
         self._scope, self._known = Scope(lake), KnownUsers(lake)
         self._matching: Matching | None = None
         self._covered: set[date] = set()
-        self.expired = expired_days(lake)
-        self._is_kept = _can_be_kept(self._scope, self.expired)
+        self._is_kept = _can_be_kept(self._scope, expired_days(lake))
         self._stamps = _stamps(self._scope)
         self.days: Days = _stored(lake, settings) if self._is_kept else {}
         if stale := self._stale_days():

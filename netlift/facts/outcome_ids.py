@@ -85,7 +85,7 @@ class OutcomeIds:
         is_new = pc.field("recorded_at").cast(pa.int64()).isin(times)
         among = self._log.having("landings", pc.field("landing").isin(times))
         new = self._log.each(partial(_logged_keys, is_new), among)
-        keys = pa.chunked_array([*new, keys_of(self._rows_of(days)[1]["session_id"])], TEXT).unique()
+        keys = pa.chunked_array([*new, _keys_of(self._rows_of(days)[1]["session_id"])], TEXT).unique()
         if not len(keys):
             return set()
         if any(map(is_stand_in, keys.filter(pc.starts_with(keys, "id_")).to_pylist())):  # it cannot be traced back
@@ -100,9 +100,9 @@ class OutcomeIds:
         owners = aliases["session_id"].combine_chunks().dictionary_encode()  # numbers are far cheaper to group
         with scratch() as connection:
             numbered = {"id": aliases["id"], "owner": owners.indices, "day": aliases["day"]}
-            connection.register("aliases", pa.table(numbered | {"key": keys_of(aliases["id"])}))
+            connection.register("aliases", pa.table(numbered | {"key": _keys_of(aliases["id"])}))
             placed = logged.append_column("place", pa.arange(0, logged.num_rows))
-            connection.register("logged", placed.append_column("key", keys_of(logged["session_id"])))
+            connection.register("logged", placed.append_column("key", _keys_of(logged["session_id"])))
             rows = connection.sql(_MATCHED).to_arrow_table().filter(pc.field("session_id").is_valid())
             contested = {day for (day,) in connection.sql(_CONTESTED).fetchall()}
         counts = rows.group_by("day").aggregate([("logged_id", "count_distinct")])
@@ -150,27 +150,27 @@ class OutcomeIds:
         """Their aliases, and in their files' order the logged rows that have the key of one."""
         if self._searched is None or self._searched[0] != {*days}:
             aliases, log = self._aliases(days), Parts(self._run.lake, OUTCOME_PARTS)
-            has_key = partial(_has_key, keys_of(aliases["id"]).unique())
+            has_key = partial(_has_key, _keys_of(aliases["id"]).unique())
             self._searched = {*days}, aliases, log.take(has_key, None if aliases.num_rows else ())
         return self._searched[1:]
 
 
-def keys_of(ids: pa.Array | pa.ChunkedArray) -> pa.Array:
+def _keys_of(ids: pa.Array | pa.ChunkedArray) -> pa.Array:
     return stems(pc.utf8_lower(ids.combine_chunks() if isinstance(ids, pa.ChunkedArray) else ids))
 
 
 def _logged_keys(condition: pc.Expression, part: ds.Dataset) -> pa.Array:
-    return keys_of(part.to_table(["session_id"], condition)["session_id"]).unique()
+    return _keys_of(part.to_table(["session_id"], condition)["session_id"]).unique()
 
 
 def _has_key(keys: pa.Array, part: ds.Dataset) -> pa.Array:
-    return pc.is_in(keys_of(part.to_table(["session_id"])["session_id"]), keys)
+    return pc.is_in(_keys_of(part.to_table(["session_id"])["session_id"]), keys)
 
 
 def _days_with(keys: pa.Array, part: ds.Dataset) -> list[date]:
     """Of a part of the session index, or of the published sessions."""
     rows = part.to_table([name for name in ("session_id", "day", "ids") if name in part.schema.names])
-    is_found = np.asarray(pc.is_in(keys_of(rows["session_id"]), keys))
+    is_found = np.asarray(pc.is_in(_keys_of(rows["session_id"]), keys))
     if "ids" in rows.column_names:
-        is_found = is_found | has_any(rows["ids"], pc.is_in(keys_of(flat(rows["ids"])), keys))
+        is_found = is_found | has_any(rows["ids"], pc.is_in(_keys_of(flat(rows["ids"])), keys))
     return list(rows["day"].filter(is_found).unique().drop_null().to_pylist())

@@ -73,6 +73,14 @@ class Days:
         return _rows_by_fingerprint[files]
 
 
+def remove_rows(lake: Lake, table: Table, is_removed: pc.Expression) -> None:
+    """Rewrites only the days that have such a row. Call it under the lake's lock."""
+    stored = Days(lake, table)
+    if days := stored.scan(stored.days).to_table(["day"], is_removed)["day"].unique().to_pylist():
+        kept = stored.scan(days).scanner(filter=~is_removed).to_reader()
+        lake.replace(table, kept, days=days if stored.is_dated else None)
+
+
 def by_day(rows: pa.Table) -> dict[date, pa.Table]:
     """Of rows that are in the order of their days."""
     slices, start = {}, 0

@@ -46,10 +46,10 @@ def scan_each(work: Callable[[Task], Result], settings: Settings, files: Sequenc
     """As `spread`, for work that takes milliseconds a file. No process is worth starting, nor a job for a few."""
     if settings.engine == "spark" and len(files) >= MANY_FILES:
         return _on_spark(lambda _, file: work(file), settings, files)
-    return map(work, files) if len(files) < FEW_FILES else in_threads(work, files)
+    return map(work, files) if len(files) < FEW_FILES else _in_threads(work, files)
 
 
-def in_threads(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
+def _in_threads(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
     """For work that Arrow or DuckDB does. It goes in waves, so that few results wait in memory."""
     count = min(os.cpu_count() or 1, MOST_WORKERS)
     with ThreadPoolExecutor(count) as pool:

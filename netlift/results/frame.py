@@ -194,14 +194,6 @@ class _Publisher:
         return rows.sort_by([("day", "ascending"), *IN_ORDER])
 
 
-def remove_from_frame(lake: Lake, is_erased: pc.Expression) -> None:
-    """Call it under the lake's lock."""
-    frame = Days(lake, EXPERIMENT_FRAME)
-    if days := frame.scan(frame.days).to_table(["day"], is_erased)["day"].unique().to_pylist():
-        kept = frame.scan(days).scanner(filter=~is_erased).to_reader()
-        lake.replace(EXPERIMENT_FRAME, kept, days=days if frame.is_dated else None)
-
-
 def read_frame(lake: Lake) -> pd.DataFrame:
     """All of it."""
     return in_order_of_time(lake.read(EXPERIMENT_FRAME))

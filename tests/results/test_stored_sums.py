@@ -15,12 +15,13 @@ from support.traffic import DESIGNS, START, publish, traffic
 from netlift.expectations.suites import check_integrity
 from netlift.facts.day_counts import day_counts
 from netlift.lake import sums
+from netlift.lake.days import remove_rows
 from netlift.lake.delta import Lake
 from netlift.lake.tables import EXPERIMENT_FRAME
 from netlift.results import blocks, whole
 from netlift.results.blocks import Frame, drop_stale_sums
 from netlift.results.fitting import Results
-from netlift.results.frame import publish_frame, read_frame, remove_from_frame
+from netlift.results.frame import publish_frame, read_frame
 from netlift.results.outcomes import read_outcomes
 from netlift.results.study import Experiments
 from netlift.settings.schema import Settings
@@ -237,7 +238,7 @@ def test_no_sums_keep_an_erased_user(lake):
 
     assert holding()
     with lake.locked():
-        remove_from_frame(lake, pc.field("user_id").isin([user]))
+        remove_rows(lake, EXPERIMENT_FRAME, pc.field("user_id").isin([user]))
         drop_stale_sums(lake)
     assert not holding()
     assert Frame(lake).names, "the blocks before the user's first keep their sums"
